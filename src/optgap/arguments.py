@@ -1,0 +1,62 @@
+"""Checks of what callers pass in. Each error names the argument and the cause."""
+
+import numbers
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def finite_array(name: str, values: Any, ndim: int) -> Array:
+    """Return `values` as a new float array with `ndim` axes and no NaN or infinity."""
+    try:
+        array = np.array(values, dtype=float, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of numbers: {error}") from None
+    if array.ndim != ndim:
+        raise ValueError(f"{name} must be {ndim}-dimensional, but has shape {array.shape}")
+    if not np.isfinite(array).all():
+        where = np.argwhere(~np.isfinite(array))[0].tolist()
+        raise ValueError(f"{name} must be finite, but has NaN or infinity at index {where}")
+    return array
+
+
+def positive(name: str, value: Any, *, or_zero: bool = False) -> float:
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if not is_number or not 0 <= value < np.inf or (value == 0 and not or_zero):
+        least = "zero or more" if or_zero else "positive"
+        raise ValueError(f"{name} must be a finite number, {least}, but is {value!r}")
+    return float(value)
+
+
+def count(name: str, value: Any) -> int:
+    if not isinstance(value, numbers.Integral) or isinstance(value, bool) or int(value) < 1:
+        raise ValueError(f"{name} must be a whole number, 1 or more, but is {value!r}")
+    return int(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+    return value
+
+
+def semidefinite(name: str, values: Any) -> Array:
+    """Return a symmetric, positive semidefinite matrix."""
+    matrix = finite_array(name, values, 2)
+    if matrix.shape[0] != matrix.shape[1] or not matrix.size:
+        raise ValueError(f"{name} must be square and not empty, but has shape {matrix.shape}")
+    rounding = 1e-10 * np.abs(matrix).max()
+    if np.abs(matrix - matrix.T).max() > rounding:
+        raise ValueError(f"{name} must be symmetric")
+    matrix = (matrix + matrix.T) / 2
+    smallest = np.linalg.eigvalsh(matrix)[0]
+    if smallest < -rounding:
+        raise ValueError(
+            f"{name} must be positive semidefinite, or the problem is not convex, "
+            f"but it is indefinite or negative: it has the eigenvalue {smallest:.3g}"
+        )
+    return matrix

@@ -1,0 +1,29 @@
+"""Writing that leaves either a whole file or none, and checksums."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """Give a scratch path to make a file or a folder at. It becomes `path` only on success."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+        draft = Path(scratch) / path.name
+        yield draft
+        if draft.is_dir() and path.is_dir():
+            shutil.rmtree(path)
+        draft.replace(path)
+
+
+def checksum(path: Path) -> str:
+    """The SHA-256 of a file, or of the names and contents of the files in a folder."""
+    if path.is_dir():
+        listing = [(file.name, checksum(file)) for file in sorted(path.iterdir())]
+        return hashlib.sha256(repr(listing).encode()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""Surrogate losses: the value per sample, and the training program that each one gives."""

@@ -1,0 +1,130 @@
+"""Coordinates in which a feasible set has an interior, no equations and a unit scale."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from optgap.arguments import Array
+from optgap.problems.program import Program, optimum
+
+
+@dataclass(frozen=True)
+class Chart:
+    """The set {centre + (basis)y : (faces)y <= 1}. Each y is one variable, shifted and scaled."""
+
+    centre: Array
+    basis: Array
+    faces: Array
+
+    def pull_back(self, linear: Array, hessian: Array | None) -> tuple[Array, Array]:
+        """The objectives linear_i'x + x'(hessian)x/2 as functions of y, less a constant."""
+        if hessian is None:
+            return linear @ self.basis, np.zeros((self.basis.shape[1],) * 2)
+        return (linear + hessian @ self.centre) @ self.basis, self.basis.T @ hessian @ self.basis
+
+    def range_of(self, variables: Array) -> Array:
+        """The projection onto the directions in which these variables can move."""
+        basis = self.basis[variables]
+        lengths = np.linalg.norm(basis, axis=0)
+        axes = linalg.orth(basis[:, lengths > 0] / lengths[lengths > 0], rcond=1e-11)
+        return axes @ axes.T
+
+
+class UnboundedError(ValueError):
+    def __init__(self, ray: Array) -> None:
+        super().__init__("the feasible set is unbounded")
+        self.variable = int(np.abs(ray).argmax())
+
+
+def chart_of(rows: Array, low: Array, high: Array) -> Chart:
+    """Chart low <= (rows)x <= high, which must be bounded unless it has only equations."""
+    lengths = np.abs(rows).max(axis=1)
+    lengths[lengths == 0] = 1
+    rows, low, high = rows / lengths[:, None], low / lengths, high / lengths
+    equal = low == high
+    above, below = ~equal & (high < np.inf), ~equal & (low > -np.inf)
+    faces = np.vstack([rows[equal], rows[above], -rows[below]])
+    levels = np.concatenate([high[equal], high[above], -low[below]])
+
+    point, loose = _inner_point(faces, levels, np.arange(len(levels)) < equal.sum())
+    basis = _null_basis(faces[~loose])
+    tilts = faces[loose] @ basis
+    tilts[np.abs(tilts) < 1e-13] = 0
+    slack = levels[loose] - faces[loose] @ point
+    tilts = (tilts / slack[:, None])[tilts.any(axis=1)]
+    if not tilts.size:
+        return Chart(point, basis, tilts)
+    shift = _analytic_centre(tilts, basis)
+    tilts /= (1 - tilts @ shift)[:, None]
+    unit = np.linalg.norm(tilts, axis=0)
+    return Chart(point + basis @ shift, basis / unit, tilts / unit)
+
+
+def _inner_point(faces: Array, levels: Array, equal: Array) -> tuple[Array, Array]:
+    """A point of the relative interior, and the faces that it does not touch.
+
+    One LP finds the inequalities that hold with equality everywhere (Freund, Roundy and Todd):
+    blow the set up by a factor t >= 1, and ask each face for a slack of up to 1.
+    """
+    n_faces, n_variables = faces.shape
+    if not n_faces:
+        return np.zeros(n_variables), equal
+    size = np.median(np.abs(levels[levels != 0])) if levels.any() else 1.0
+    free = np.full(n_variables, np.inf)
+    program = Program(
+        cost=np.concatenate([np.zeros(n_variables + 1), -np.ones(n_faces)]),
+        matrix=sparse.hstack([np.c_[faces, -levels / size], sparse.eye_array(n_faces)]),
+        row_lower=np.where(equal, 0, -np.inf),
+        row_upper=np.zeros(n_faces),
+        lower=np.concatenate([-free, [1], np.zeros(n_faces)]),
+        upper=np.concatenate([free, [np.inf], ~equal]),
+    )
+    solution = optimum(program.to_highs(small_matrix_value=1e-12))
+    if solution is None:
+        raise ValueError("the problem is infeasible: no point meets all constraints and bounds")
+    point, blow_up, slack = np.split(solution, [n_variables, n_variables + 1])
+    return point * size / blow_up, slack > 0.5
+
+
+def independent_columns(matrix: Array) -> tuple[Array, Array, Array]:
+    """Split the columns into a basis and the rest, with rest = basis @ weights."""
+    triangle, order = linalg.qr(matrix, mode="r", pivoting=True)
+    pivots = np.abs(np.diag(triangle))
+    rank = int((pivots > 1e-11 * pivots.max(initial=0)).sum())
+    weights = linalg.solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:])
+    return order[:rank], order[rank:], weights
+
+
+def _null_basis(equations: Array) -> Array:
+    """Solve for some variables in terms of the others, which keeps a network's basis sparse."""
+    solved, free, weights = independent_columns(equations)
+    basis = np.zeros((equations.shape[1], len(free)))
+    basis[free, np.arange(len(free))] = 1
+    basis[solved] = np.where(np.abs(weights) < 1e-14, 0, -weights)
+    return basis
+
+
+def _analytic_centre(tilts: Array, basis: Array) -> Array:
+    """Nearly maximise sum(log(1 - (tilts)y)) by Newton's method, which proves the set bounded."""
+    unit = np.abs(tilts).max(axis=0)
+    spanning, rest, weights = independent_columns(tilts / np.where(unit > 0, unit, 1))
+    if len(rest):
+        line = np.zeros(len(unit))
+        line[rest[0]], line[spanning] = 1, -weights[:, 0]
+        raise UnboundedError(basis @ (line / np.where(unit > 0, unit, 1)))
+    shift = np.zeros(len(unit))
+    lengths = 0.7 ** np.arange(40)
+    for _ in range(200):
+        scaled = tilts / (1 - tilts @ shift)[:, None]
+        unit = np.abs(scaled).max(axis=0)
+        step = linalg.lstsq(scaled / unit, -np.ones(len(tilts)), lapack_driver="gelsy")[0] / unit
+        rates = scaled @ step
+        # A Newton decrement below 1 shows that the barrier has a minimum (Nesterov).
+        if np.linalg.norm(rates) < 0.1:
+            return shift + step
+        if rates.max() < 1e-12:
+            break
+        trials = lengths / max(rates.max() / 0.99, 0.01)
+        shift += trials[np.log1p(-np.outer(trials, rates)).sum(axis=1).argmax()] * step
+    raise UnboundedError(basis @ step)

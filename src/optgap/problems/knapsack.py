@@ -1,0 +1,34 @@
+"""The fractional knapsack of section 6.2."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optgap.arguments import Array, finite_array, positive
+from optgap.problems.problem import Problem
+from optgap.problems.region import Region, check_size
+
+
+class FractionalKnapsack(Problem):
+    """Maximise c'x over 0 <= x <= 1 with weights'x <= capacity: equation (17).
+
+    Of items with the same value per weight, the lowest index is packed first. An item that is
+    worth zero or less is left out.
+    """
+
+    def __init__(self, weights: ArrayLike, capacity: float) -> None:
+        self.weights = finite_array("weights", weights, 1)
+        self.capacity = positive("capacity", capacity)
+        size = len(self.weights)
+        check_size("weights", size)
+        if not size or self.weights.min() <= 0:
+            raise ValueError("weights must hold at least one item, and all must be positive")
+        row = (self.weights[None], np.array([-np.inf]), np.array([self.capacity]))
+        super().__init__(Region(*row, np.zeros(size), np.ones(size)), sign=-1)
+
+    def _minimise(self, linear: Array) -> Array:
+        order = np.argsort(linear / self.weights, axis=1, kind="stable")
+        weights = self.weights[order]
+        room = self.capacity - (np.cumsum(weights, axis=1) - weights)
+        decisions = np.empty_like(linear)
+        np.put_along_axis(decisions, order, np.clip(room / weights, 0, 1), axis=1)
+        return decisions * (linear < 0)

@@ -1,0 +1,39 @@
+"""The mean-variance portfolio of section 6.1."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optgap.arguments import Array, semidefinite
+from optgap.problems.problem import Problem
+from optgap.problems.region import check_size, unit_sum
+
+
+class Portfolio(Problem):
+    """Maximise c'x - x'Qx/2 with sum(x) = 1, for returns c and a positive definite covariance Q.
+
+    With `long_only`, x >= 0. Units matter, since they set the weight of risk against return: the
+    paper's returns are in percent.
+    """
+
+    def __init__(self, covariance: ArrayLike, *, long_only: bool = True) -> None:
+        check_size("covariance", max(np.shape(covariance), default=0))
+        self.covariance = semidefinite("covariance", covariance)
+        self.long_only = bool(long_only)
+        eigenvalues = np.linalg.eigvalsh(self.covariance)
+        if eigenvalues[0] <= 1e-12 * eigenvalues[-1]:
+            raise ValueError(
+                "covariance is singular, as happens with more stocks than days, one stock twice "
+                "or a price that never moves. Use a shrinkage estimate, such as "
+                "sklearn.covariance.LedoitWolf"
+            )
+        region = unit_sum(len(eigenvalues), 0.0 if long_only else -np.inf)
+        super().__init__(region, sign=-1, hessian=self.covariance)
+
+    def _minimise(self, linear: Array) -> Array:
+        if self.long_only:
+            return super()._minimise(linear)
+        # Proposition 3: x*(d) = Ad + the portfolio of least variance.
+        precision = np.linalg.inv(self.covariance)
+        least_variance = precision.sum(axis=1) / precision.sum()
+        response = precision - np.outer(least_variance, precision.sum(axis=1))
+        return least_variance - np.einsum("ij,kj->ik", linear, response)

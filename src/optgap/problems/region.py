@@ -1,0 +1,71 @@
+"""The feasible set X of a problem."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from optgap.arguments import Array
+
+if TYPE_CHECKING:
+    from optgap.problems.chart import Chart
+
+MAX_VARIABLES = 5_000
+
+
+def check_size(name: str, n_variables: int) -> None:
+    if n_variables > MAX_VARIABLES:
+        raise ValueError(
+            f"{name} gives {n_variables:,} variables, and the limit is {MAX_VARIABLES:,}"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """The points with lower <= x <= upper and row_lower <= (matrix)x <= row_upper."""
+
+    matrix: Array
+    row_lower: Array
+    row_upper: Array
+    lower: Array
+    upper: Array
+
+    @cached_property
+    def chart(self) -> "Chart":
+        """The same set in as few coordinates as it has dimensions."""
+        from optgap.problems.chart import chart_of  # SciPy and HiGHS are slow to import
+
+        return chart_of(*self.limits())
+
+    def limits(self) -> tuple[Array, Array, Array]:
+        """Bounds and rows in one system: (rows, low, high) with low <= (rows)x <= high."""
+        return (
+            np.vstack([np.eye(len(self.lower)), self.matrix]),
+            np.concatenate([self.lower, self.row_lower]),
+            np.concatenate([self.upper, self.row_upper]),
+        )
+
+    def violation(self, points: Array) -> Array:
+        """How far each point lies outside, relative to its own size: (n, variables) -> (n,)."""
+        lengths = np.abs(self.matrix).sum(axis=1)
+        rows = points @ self.matrix.T
+        excess = np.maximum(self.row_lower - rows, rows - self.row_upper)
+        off_rows = (excess / np.where(lengths > 0, lengths, 1)).max(axis=1, initial=0)
+        off_bounds = np.maximum(self.lower - points, points - self.upper).max(axis=1)
+        size = np.maximum(np.abs(points).max(axis=1), np.abs(self.chart.centre).max())
+        return np.maximum(off_rows, off_bounds) / np.where(size > 0, size, 1)
+
+
+@cache
+def interval(radius: float) -> Region:
+    """[-radius, radius]."""
+    none = np.zeros(0)
+    return Region(np.zeros((0, 1)), none, none, np.array([-radius]), np.array([radius]))
+
+
+@cache
+def unit_sum(size: int, lower: float) -> Region:
+    """The points that sum to 1, with no entry below `lower`."""
+    one = np.ones(1)
+    return Region(np.ones((1, size)), one, one, np.full(size, lower), np.full(size, np.inf))
