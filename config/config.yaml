@@ -1,0 +1,37 @@
+# The default run: the paper's full grid, with a short budget for the MILP.
+# Every grid key takes one value or a list. README.md beside this file lists all keys.
+name: reproduction
+seed: 0
+studies: [portfolio, knapsack, multiclass]
+solver: auto
+
+portfolio:
+  methods: [ls, spo_plus]
+  m: [10, 15, 20, 25, 30]
+  n: [100, 200, 300, 400, 500]
+  instances: 100
+  test_days: 10
+  factor_lag: 0
+  prices: {source: snapshot}
+  factors: {source: snapshot}
+
+knapsack:
+  methods: [ls, spo_plus, reg]
+  m: 10
+  k: 5
+  n: [100, 200, 300, 400, 500]
+  degree: [1, 3, 5]
+  noise: 0.1
+  truth: positive
+  instances: 30
+  test_size: 10000
+  milp: {lam: 0.01, time_limit: 2, start: descent}
+
+multiclass:
+  methods: [ls, spo_plus]
+  m: 4
+  k: 4
+  intercept: false
+  n: [100, 200, 300, 400, 500, 600, 700, 800, 900, 1000]
+  instances: 100
+  test_size: 100000

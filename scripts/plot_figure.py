@@ -1,0 +1,10 @@
+"""Draw one figure from a run's tables. Usage: plot_figure.py ORDER RESULTS"""
+
+import json
+import sys
+from pathlib import Path
+
+from optgap.report.plot import Results, save
+
+order = json.loads(sys.argv[1])
+save(order["study"], order["figure"], Results(Path(sys.argv[2]), order["keys"]))

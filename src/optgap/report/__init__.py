@@ -1,0 +1,1 @@
+"""Figures, claims and the HTML page. They read result tables only."""

@@ -1,0 +1,1 @@
+"""One module per study, with one function per figure."""

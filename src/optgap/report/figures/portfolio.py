@@ -1,0 +1,19 @@
+"""Figure 2."""
+
+import numpy as np
+
+from optgap.report.bootstrap import summarise
+from optgap.report.facets import learning_curves
+from optgap.report.plot import Plot, Results
+
+
+def figure2(results: Results) -> Plot:
+    summary = summarise(results.table("portfolio"), [*results.keys, "method"], "gap", np.median)
+    y_label = "Median test gap (% daily return)"
+    return Plot(
+        learning_curves(summary, results.keys, "Training days n", y_label, titled="m"),
+        summary,
+        "Figure 2. Long-only portfolios of m stocks. The median optimality gap over all instances "
+        "and test days, in percentage points of risk-adjusted daily return. Bands are 95% "
+        "bootstrap intervals over instances.",
+    )

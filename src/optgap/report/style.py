@@ -1,0 +1,46 @@
+"""How methods and settings look, the same in every figure."""
+
+from typing import Any, NamedTuple
+
+RC: dict[Any, Any] = {
+    "font.size": 9,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "0.92",
+    "legend.frameon": False,
+    "lines.markersize": 4,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 200,
+    "savefig.bbox": "tight",
+    "pdf.fonttype": 42,
+    "text.parse_math": False,  # a user's $ is a dollar sign
+}
+
+
+class Look(NamedTuple):
+    label: str
+    colour: str
+    marker: str
+
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+METHODS = {
+    "ls": Look("Least squares", "#0072B2", "o"),
+    "spo_plus": Look("SPO+", "#D55E00", "s"),
+    "reg": Look("Regularized gap", "#009E73", "^"),
+    "absolute": Look("Absolute loss", "#CC79A7", "D"),
+    "huber": Look("Huber loss", "#E69F00", "v"),
+    "random_forest": Look("Random forest", "#56B4E9", "P"),
+    "mean": Look("Mean cost", "#555555", "X"),
+}
+
+
+def look_of(method: str) -> Look:
+    return METHODS.get(method, Look(method, "#000000", "*"))
+
+
+def shown(value: Any) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,1 @@
+"""One module per study: its settings, its instances and its metric."""

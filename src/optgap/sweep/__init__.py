@@ -1,0 +1,1 @@
+"""From a config to jobs, and from jobs to tables. Nothing here knows Snakemake."""

@@ -1,0 +1,89 @@
+"""The config: its one definition, and short messages for what is wrong with one."""
+
+import difflib
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, StringConstraints, ValidationError, create_model
+
+from optgap.solvers.errors import SolverError
+from optgap.solvers.licence import check_licence
+from optgap.studies.registry import STUDIES
+from optgap.studies.settings import Count, Natural, Settings, Several, Solver
+from optgap.studies.study import Study, study_named
+
+
+class ConfigError(ValueError):
+    """The config cannot run. The message names the key and the cause."""
+
+
+class Run(Settings):
+    """The keys that all studies share."""
+
+    name: Annotated[
+        str,
+        StringConstraints(pattern=r"^\w[\w .+-]*$", max_length=100),
+        Field(coerce_numbers_to_str=True),
+    ] = "reproduction"
+    """Outputs go to `results/<name>/`."""
+    seed: Natural = 0
+    """The root of every random stream."""
+    studies: Several[Literal[STUDIES]] = ["portfolio", "knapsack", "multiclass"]  # type: ignore[valid-type]
+    """The studies to run."""
+    solver: Solver = "auto"
+    """How to fit. `auto` is the fastest exact route."""
+    batch_size: Count = 100
+    """Instances per job. It changes no result."""
+
+    def chosen(self) -> dict[str, Study]:
+        return {name: getattr(self, name) for name in STUDIES if name in self.studies}
+
+    def resolved(self) -> dict[str, Any]:
+        """Every setting that this run uses, defaults included."""
+        return self.model_dump(mode="json", exclude=set(STUDIES) - set(self.studies))
+
+
+_sections: dict[str, Any] = {name: (study_named(name) | None, None) for name in STUDIES}
+Config = create_model("Config", __base__=Run, **_sections)
+
+
+def load(raw: dict[str, Any]) -> Run:
+    """Validate the keys and their types. A chosen study with no section gets its defaults."""
+    try:
+        studies = Config.model_validate(raw).studies
+        return Config.model_validate(raw | {name: raw.get(name) or {} for name in studies})
+    except ValidationError as error:
+        raise ConfigError("\n".join(dict.fromkeys(map(_explain, error.errors())))) from None
+
+
+def check(config: Run) -> None:
+    """Hold the settings against the data, which may mean reading it."""
+    for name, study in config.chosen().items():
+        try:
+            study.check()
+            if (study.solver or config.solver) == "pyomo-gurobi":
+                for size, quadratic in study.program_sizes():
+                    check_licence(size, quadratic)
+        except (ValueError, OSError, SolverError) as error:
+            raise ConfigError(f"{name}: {error}") from None
+
+
+def _explain(error: Any) -> str:
+    path = [part for part in error["loc"] if isinstance(part, str)]
+    key = ".".join(path)
+    if error["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(path[-1], _keys_under(path[:-1]), n=1)
+        return f"{key}: unknown key" + (f". Did you mean {close[0]}?" if close else "")
+    if error["type"] == "string_pattern_mismatch" and key == "name":
+        return f"name: use letters, digits, spaces and _ . + - only, not {error['input']!r}"
+    message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    shown = "" if isinstance(error["input"], dict) else f" (got {error['input']!r})"
+    return f"{key}: {message}{shown}"
+
+
+def _keys_under(path: list[str]) -> list[str]:
+    section: Any = Config
+    for key in path:
+        kind = section.model_fields[key].annotation if key in section.model_fields else section
+        kinds = [kind, *getattr(kind, "__args__", ())]
+        section = next((k for k in kinds if isinstance(k, type(BaseModel))), section)
+    return list(section.model_fields)

@@ -1,0 +1,34 @@
+"""Prepare the data, and draw the instances."""
+
+for step in PLAN.step_rules:
+
+    rule:
+        name:
+            step
+        input:
+            needs(job_at("data", step, "{key}")),
+        output:
+            directory(f"{RESULTS}/data/{step}/{{key}}"),
+        log:
+            f"{RESULTS}/logs/{step}/{{key}}.log",
+        conda:
+            ENVIRONMENT
+        params:
+            order=order(job_at("data", step, "{key}")),
+        shell:
+            "{PYTHON} {SCRIPTS}/prepare_data.py {params.order:q} {output:q} 2>&1 | tee {log:q}"
+
+
+rule draw_instances:
+    input:
+        needs(job_at("instances", "{study}", "{key}")),
+    output:
+        directory(f"{RESULTS}/instances/{{study}}/{{key}}"),
+    log:
+        f"{RESULTS}/logs/draw_instances/{{study}}/{{key}}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        order=order(job_at("instances", "{study}", "{key}")),
+    shell:
+        "{PYTHON} {SCRIPTS}/draw_instances.py {params.order:q} {output:q} 2>&1 | tee {log:q}"
