@@ -1,4 +1,4 @@
-"""Read the config, make the plan, and give the rules their helpers."""
+# Read the config, make the plan, and give the rules their helpers.
 
 import json
 import os

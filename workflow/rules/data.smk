@@ -1,4 +1,4 @@
-"""Prepare the data, and draw the instances."""
+# Prepare the data, and draw the instances.
 
 for step in PLAN.step_rules:
 

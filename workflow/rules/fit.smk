@@ -1,4 +1,4 @@
-"""Fit one method on a batch of instances, and score it on test data."""
+# Fit one method on a batch of instances, and score it on test data.
 
 
 rule fit_and_score:

@@ -1,4 +1,4 @@
-"""Draw the figures."""
+# Draw the figures.
 
 
 rule plot_figure:

@@ -1,4 +1,4 @@
-"""What the figures and the report depend on."""
+# What the figures and the report depend on.
 
 REPORT = [f"{RESULTS}/figures/{name}{kind}" for name in PLAN.figures for kind in (".png", ".pdf")]
 

@@ -1,4 +1,4 @@
-"""Join the batches into tables, and record what the run was made from."""
+# Join the batches into tables, and record what the run was made from.
 
 
 rule join_table:

@@ -20,7 +20,7 @@ MILP_SECONDS_PER_JOB = 60
 
 @dataclass(frozen=True)
 class Job:
-    """`order` is the JSON that the job's script reads. `needs` are files and other jobs' folders."""
+    """`order` is the JSON that the job's script reads. `needs` are files and jobs' folders."""
 
     rule: str
     order: str
