@@ -1,5 +1,6 @@
 """How methods and settings look, the same in every figure."""
 
+import math
 from typing import Any, NamedTuple
 
 RC: dict[Any, Any] = {
@@ -44,3 +45,18 @@ def look_of(method: str) -> Look:
 
 def shown(value: Any) -> str:
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def described(setting: dict[str, Any]) -> str:
+    """Keys with their values. A key that does not apply has an empty cell, and is left out."""
+    applies = {k: v for k, v in setting.items() if not (isinstance(v, float) and math.isnan(v))}
+    return ", ".join(f"{key} = {shown(value)}" for key, value in applies.items())
+
+
+def effect_in_words(estimate: float, low: float, high: float, *, signed: bool) -> str:
+    form = "+,.1%" if signed else ".1%"
+    if math.isnan(estimate):
+        return ""
+    if math.isnan(low + high):
+        return format(estimate, form)
+    return f"{estimate:{form}} [{low:{form}}, {high:{form}}]"
