@@ -5,6 +5,7 @@ from .problems.convex_program import ConvexProgram
 from .problems.knapsack import FractionalKnapsack
 from .problems.portfolio import Portfolio
 from .problems.simplex import Simplex
+from .scoring import gap_scorer
 
 __all__ = [
     "ConvexProgram",
@@ -14,4 +15,5 @@ __all__ = [
     "Portfolio",
     "RegularizedGap",
     "Simplex",
+    "gap_scorer",
 ]

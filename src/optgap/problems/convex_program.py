@@ -2,8 +2,9 @@
 
 import numbers
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +12,7 @@ from scipy import sparse
 
 from optgap.arguments import Array, finite_array, one_of, semidefinite
 from optgap.problems.chart import UnboundedError
+from optgap.problems.model_file import read_model
 from optgap.problems.problem import Problem
 from optgap.problems.region import Region, check_size
 
@@ -66,6 +68,53 @@ class ConvexProgram(Problem):
         known = _known(known_costs or {}, names, size)
         super().__init__(region, sign, hessian=hessian, known=known, names=names)
         self._refuse_unbounded()
+
+    @classmethod
+    def from_file(
+        cls,
+        path: str | Path,
+        *,
+        predicted: Iterable[str] | None = None,
+        known_costs: Mapping[Any, float] | None = None,
+        relax: bool = False,
+    ) -> Self:
+        """Read an LP or MPS file, with its names, sense, ranged rows and quadratic objective.
+
+        The file's linear objective coefficient of a predicted variable is a placeholder, and is
+        dropped. So is the objective's constant, which changes no decision and no gap.
+
+        Parameters
+        ----------
+        predicted
+            The variables whose costs are predicted. The others keep the file's coefficients.
+            By default, all that are not in `known_costs`. Costs follow the file's order.
+        known_costs
+            {variable: cost}, in place of the file's coefficients.
+        relax
+            Take integer and semi-continuous variables as continuous. Otherwise they are refused.
+        """
+        try:
+            return cls(**read_model(Path(path)).arguments(predicted, known_costs, relax))
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+
+    @classmethod
+    def from_pyomo(
+        cls,
+        model: Any,
+        *,
+        predicted: Iterable[Any] | None = None,
+        known_costs: Mapping[Any, float] | None = None,
+        relax: bool = False,
+    ) -> Self:
+        """Copy a concrete Pyomo model. The arguments are those of `from_file`.
+
+        Variables keep their names, such as "x[1]", and the order of their declaration. A fixed
+        variable is a constant, and is left out.
+        """
+        from optgap.problems.pyomo_model import read_pyomo  # Pyomo is slow to import
+
+        return cls(**read_pyomo(model).arguments(predicted, known_costs, relax))
 
     def _refuse_unbounded(self) -> None:
         try:
