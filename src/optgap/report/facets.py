@@ -2,18 +2,23 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator
 
-from optgap.report.style import METHODS, look_of, shown
+from optgap.report.style import METHODS, described, look_of, shown
 
 MAX_COLUMNS = 5
 PANEL_INCHES = (2.3, 2.4)
+PAGE_INCHES = 7.2  # the text width of a journal, so that print does not shrink the letters
 MAX_PANELS = 100
+WIDE_RANGE = 30  # a ratio of values past which an axis is logarithmic
+MAX_DECADES = 5
+MORE_MARKERS = "v<>pdh"
 DASHES = ["-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)), (0, (8, 3))]
 
 
@@ -29,12 +34,12 @@ def panels(
     varying += [titled] if titled else []
     groups = list(table.groupby(varying, dropna=False)) if varying else []
     groups = groups or [((), table)]
-    across = table[varying[-1]].nunique() if len(varying) > 1 else len(groups)
-    n_panels = min(len(groups), MAX_PANELS)
-    columns = min(across if across > 1 else n_panels, MAX_COLUMNS)
+    counts = [count for key in varying if (count := table[key].nunique(dropna=False)) > 1]
+    across, n_panels = counts[-1] if counts else 1, min(len(groups), MAX_PANELS)
+    columns = math.ceil(across / math.ceil(across / MAX_COLUMNS))
     rows = math.ceil(n_panels / columns)
     height = PANEL_INCHES[1] + 0.15 * max(len(varying) - 1, 0)
-    figure = Figure(figsize=(max(columns * PANEL_INCHES[0], 4.6), rows * height + 0.9))
+    figure = Figure(figsize=(max(columns * PANEL_INCHES[0], 4.6), rows * height + 0.4))
     if len(groups) > n_panels:
         figure.suptitle(f"The first {n_panels} of {len(groups)} panels. The table has them all.")
     grid = figure.subplots(rows, columns, sharey=share_y, squeeze=False).ravel()
@@ -51,26 +56,64 @@ def learning_curves(
 ) -> Figure:
     """Plot a summary's `estimate`, `low` and `high` against n, one curve per method.
 
-    A method with several settings has a curve for each value of the column `variant`.
+    A method with several settings has a curve for each value of the column `variant`. With one
+    value of n, the methods stand side by side.
     """
     figure, parts = panels(summary, [key for key in keys if key != "n"], titled=titled)
-    for axes, part in parts:
-        for style, curve in _curves(part):
-            curve = curve.sort_values("n")
-            axes.plot(curve["n"], curve["estimate"], **style)
-            band = (curve["n"], curve["low"], curve["high"])
-            if len(curve) > 1:
-                axes.fill_between(*band, color=style["color"], alpha=0.16, linewidth=0)
-            else:
-                axes.vlines(*band, color=style["color"], alpha=0.35, linewidth=5)
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-        axes.set_xlabel(x_label)
-        if axes.get_subplotspec().is_first_col():  # type: ignore[union-attr]
+    figure.set_figwidth(min(figure.get_figwidth(), PAGE_INCHES))
+    sizes, styles = sorted(summary["n"].unique()), _styles(summary)
+    columns = parts[0][0].get_gridspec().ncols  # type: ignore[union-attr]
+    for i, (axes, part) in enumerate(parts):
+        curves = dict(list(_with_variant(part).sort_values("n").groupby(["method", "variant"])))
+        for place, (name, style) in enumerate(styles.items()):
+            if name in curves:
+                x = curves[name]["n"] if len(sizes) > 1 else [place]
+                draw_curve(axes, x, curves[name], style)
+        _mark_sizes(axes, sizes, len(styles), crowded=columns > 3)
+        if i + columns >= len(parts):
+            axes.set_xlabel(x_label)
+        if i % columns == 0:
             axes.set_ylabel(y_label)
-    first = parts[0][0]
-    first.set_ylim(bottom=min(0, first.get_ylim()[0]))
+    first, values = parts[0][0], summary[["estimate", "low"]].min(axis="columns")
+    if values.min() > 0 and summary["estimate"].max() > WIDE_RANGE * summary["estimate"].min():
+        log_y(first, summary)
+    else:
+        first.set_ylim(bottom=min(0, first.get_ylim()[0]))
     add_legend(figure)
     return figure
+
+
+def draw_curve(axes: Axes, x: Any, curve: pd.DataFrame, style: dict[str, Any]) -> None:
+    """Estimates in their band, or a lone one on its bar."""
+    band = (x, curve["low"], curve["high"])
+    if len(curve) > 1:
+        axes.plot(x, curve["estimate"], **style)
+        axes.fill_between(*band, color=style["color"], alpha=0.16, linewidth=0)
+    else:
+        axes.plot(x, curve["estimate"], **style | {"ls": "none", "markersize": 6})
+        axes.vlines(*band, color=style["color"], alpha=0.3, linewidth=4)
+
+
+def log_y(axes: Axes, shown_there: pd.DataFrame) -> None:
+    """A logarithmic axis. If the values come near zero, it is linear below its lowest decade."""
+    values = shown_there[["estimate", "low", "high"]]
+    bottom, top = values.min(axis=None), values.max(axis=None)
+    if bottom > top / 10**MAX_DECADES:
+        axes.set_yscale("log")
+        axes.yaxis.set_major_locator(LogLocator(subs=(1,) if top > 100 * bottom else (1, 2, 5)))
+    elif top > 0:
+        axes.set_yscale("symlog", linthresh=10 ** math.ceil(math.log10(top) - MAX_DECADES))
+    # The usual labels are mathematical text, which the style turns off.
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def log_x(axes: Axes, ticks: list[float]) -> None:
+    """A logarithmic axis that names these values, or an even choice of them."""
+    axes.set_xscale("log")
+    ticks = ticks[:: math.ceil(len(ticks) / 6)]
+    axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
 
 
 def add_legend(figure: Figure) -> None:
@@ -79,18 +122,53 @@ def add_legend(figure: Figure) -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    fits_one_line = sum(len(label) + 8 for label in entries) < 17 * figure.get_figwidth()
-    columns = max(len(entries), 1) if fits_one_line else 1
     if entries:
+        widths, line = [len(label) + 9 for label in entries], 16 * figure.get_figwidth()
+        columns = len(entries) if sum(widths) < line else max(int(line / max(widths)), 1)
         figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+        # A long legend must not take its room from the panels.
+        figure.set_figheight(figure.get_figheight() + 0.19 * (len(entries) / columns - 1))
 
 
-def _curves(part: pd.DataFrame) -> Iterator[tuple[dict, pd.DataFrame]]:
-    for method in dict.fromkeys([*METHODS, *part["method"]]):
-        look, rows = look_of(method), part[part["method"] == method]
-        variants = rows.groupby("variant") if "variant" in rows else [("", rows)]
-        for (variant, curve), dashes in zip(variants, itertools.cycle(DASHES)):
-            label = f"{look.label} ({variant})" if variant else look.label
-            style = {"label": label, "color": look.colour, "marker": look.marker, "ls": dashes}
-            if len(curve):
-                yield style, curve
+def sample_note(summary: pd.DataFrame, keys: list[str]) -> str:
+    """A caption's sentence on the number of instances, and on the keys that do not vary."""
+    if summary.empty:
+        return "No instance has a value."
+    counts = " to ".join(map(str, sorted({summary["instances"].min(), summary["instances"].max()})))
+    fixed = {key: summary[key].iloc[0] for key in keys if summary[key].nunique(False) == 1}
+    return f"Instances per point: {counts}." + (f" Settings: {described(fixed)}." if fixed else "")
+
+
+def _with_variant(summary: pd.DataFrame) -> pd.DataFrame:
+    return summary if "variant" in summary else summary.assign(variant="")
+
+
+def _styles(summary: pd.DataFrame) -> dict[tuple[str, str], dict[str, Any]]:
+    """By method and variant, so that a curve looks the same in every panel."""
+    styles, summary = {}, _with_variant(summary)
+    for method in dict.fromkeys([*METHODS, *summary["method"]]):
+        look = look_of(method)
+        variants = summary.loc[summary["method"] == method, "variant"].unique()
+        markers = itertools.cycle([look.marker, *MORE_MARKERS])
+        for i, variant in enumerate(variants):
+            styles[method, variant] = {
+                "label": f"{look.label} ({variant})" if variant else look.label,
+                "color": look.colour,
+                "marker": next(markers),
+                "ls": DASHES[i % len(DASHES)],
+                "markerfacecolor": "white" if i % 2 else look.colour,
+            }
+    return styles
+
+
+def _mark_sizes(axes: Axes, sizes: list[float], n_curves: int, *, crowded: bool) -> None:
+    if len(sizes) == 1:
+        axes.set_xticks([(n_curves - 1) / 2], [shown(sizes[0])])
+        axes.set_xlim(-0.7, n_curves - 0.3)
+        axes.grid(False, axis="x")
+    elif sizes and sizes[-1] > WIDE_RANGE * sizes[0]:
+        log_x(axes, sizes[::2] if crowded else sizes)
+    elif len(sizes) <= 5 and len(set(np.diff(sizes))) <= 1:
+        axes.set_xticks(sizes[::2] if crowded and len(sizes) > 3 else sizes)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(3 if crowded else 5, integer=True))

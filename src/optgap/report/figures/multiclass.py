@@ -1,6 +1,6 @@
 """Figure 4."""
 
-from optgap.report.facets import learning_curves
+from optgap.report.facets import learning_curves, sample_note
 from optgap.report.plot import Plot, Results
 
 
@@ -16,5 +16,6 @@ def figure4(results: Results) -> Plot:
         summary,
         "Figure 4. Multiclass classification. The expected 0-1 loss in excess of the Bayes loss, "
         "relative to the Bayes loss. Lines are means over instances, and bands reach one standard "
-        "deviation to each side. A band can dip below zero, although no single gap can.",
+        "deviation to each side. A band can dip below zero, although no single gap can. "
+        f"{sample_note(summary, results.keys)} The table has fractions.",
     )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from optgap.report.bootstrap import summarise
-from optgap.report.facets import learning_curves
+from optgap.report.facets import learning_curves, sample_note
 from optgap.report.plot import Plot, Results
 
 
@@ -15,5 +15,5 @@ def figure2(results: Results) -> Plot:
         summary,
         "Figure 2. Long-only portfolios of m stocks. The median optimality gap over all instances "
         "and test days, in percentage points of risk-adjusted daily return. Bands are 95% "
-        "bootstrap intervals over instances.",
+        f"bootstrap intervals over instances. {sample_note(summary, results.keys)}",
     )
