@@ -1,0 +1,109 @@
+"""What prices and factors share: a column of trading days, and series beside it."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from optgap.arguments import Array
+from optgap.data.readers.dates import DATE
+from optgap.data.readers.formats import load
+from optgap.data.readers.grid import filled, matches
+from optgap.data.readers.layout import VALUE
+from optgap.data.readers.numerals import MISSING
+from optgap.data.readers.sheet import Sheet
+
+_DATE_NAMES = ("date", "dates", "datetime", "tradedate", "datadate", "datum", "fecha")
+_COMPACT_DATE = r"(?:18|19|20)\d\d[01]\d(?:[0-3]\d)?"
+
+
+def key(name: str) -> str:
+    """One spelling for Adj Close, adj_close and <ADJCLOSE>."""
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def open_daily(path: Path, decimal: str | None) -> tuple[Sheet, int]:
+    """The table in a file, without its rows of words alone, and its column of dates."""
+    sheet = Sheet.find(load(path), decimal)
+    column = _date_column(sheet)
+    if re.fullmatch(f"(?i){DATE}|{_COMPACT_DATE}", sheet.names[column]):
+        raise sheet.error(sheet.header, "holds data, but a row of column names must come first")
+    keep = matches(sheet.text([column]), r".*\d.*")
+    undated = sheet.grid.block(sheet.rows[~keep], range(len(sheet.names)))
+    has_value = matches(undated, VALUE).reshape(-1, len(sheet.names)).any(axis=1)
+    # Tickers can be numbers, so yfinance's second row of names goes by its label.
+    labelled = matches(sheet.grid.block(sheet.rows[~keep], [column]), "ticker|symbols?")
+    keep[~keep] = has_value & ~labelled
+    if not keep.any():
+        raise sheet.header_error("there are no rows of data below it")
+    return replace(sheet, rows=sheet.rows[keep]), column
+
+
+def _date_column(sheet: Sheet) -> int:
+    keys = [key(name) for name in sheet.names]
+    for name in _DATE_NAMES:
+        if name in keys:
+            return keys.index(name)
+    sample = sheet.grid.block(sheet.rows[:100], range(len(keys)))
+    for pattern in (DATE, _COMPACT_DATE):
+        found = matches(sample, pattern).reshape(-1, len(keys)).sum(axis=0)
+        if found.max() > min(len(sheet.rows), 100) / 3:
+            return int(found.argmax())
+    for below in sheet.rows[:2]:  # pandas names the index in the last row of a stacked header
+        if key(sheet.grid.row(below)[0]) in _DATE_NAMES:
+            return 0
+    if len(keys) > 1 and keys[0] in ("", "day", "time", "timestamp", "data"):
+        return 0
+    raise sheet.header_error(f"found no column of dates. Name it 'Date'. {sheet.listing()}")
+
+
+def series_columns(sheet: Sheet, date_column: int) -> list[int]:
+    """The columns that each hold a series: all but the dates, row numbers and notes."""
+    width = len(sheet.names)
+    head = sheet.grid.block(sheet.rows[:1], range(width))
+    columns = []
+    for column in np.flatnonzero(np.arange(width) != date_column).tolist():
+        if column < date_column and key(sheet.names[column]) in ("", "unnamed0", "index"):
+            continue
+        if not (sheet.names[column] and head[column].as_py()[:1].isdigit()):
+            text = sheet.text([column])
+            numeric = matches(text, rf"{VALUE}|[\d#].*")
+            if not numeric.any() and not (sheet.names[column] and matches(text, MISSING).all()):
+                continue
+            if not sheet.names[column]:
+                sheet.refuse(filled(text), [column], "is in a column that has no name")
+        columns.append(column)
+    if not columns:
+        raise sheet.header_error(f"found no column of numbers. {sheet.listing()}")
+    return columns
+
+
+def check_distinct(sheet: Sheet, columns: list[int], names: list[str]) -> None:
+    seen: dict[str, int] = {}
+    for column, name in zip(columns, names, strict=True):
+        if (first := seen.setdefault(name, column)) != column:
+            raise sheet.header_error(f"{name!r} is in both column {first + 1} and {column + 1}")
+
+
+def trading_days(
+    sheet: Sheet, column: int, date_format: str | None, *, tickers: Array | None = None
+) -> pd.DatetimeIndex:
+    """Each row's local day. A day may come once, or once for each of `tickers`."""
+    times = sheet.dates(column, date_format).local
+    days = pd.DatetimeIndex(times, name="date").normalize()
+    rows = pd.DataFrame({"day": days, "ticker": 0 if tickers is None else tickers})
+    if (repeats := rows.duplicated()).any():
+        again = repeats.argmax()
+        first = (rows == rows.iloc[again]).all(axis=1).argmax()
+        problem = f"duplicate date: {days[again]:%Y-%m-%d} is in row {sheet.rows[first] + 1} too"
+        if times[first] != times[again]:
+            problem = (
+                f"intraday rows: row {sheet.rows[first] + 1} has another time on "
+                f"{days[again]:%Y-%m-%d}. Export daily data, with one row a day"
+            )
+        elif tickers is None and repeats.mean() > 0.4:
+            problem += ". If a column says whose row it is, name that column 'Ticker'"
+        raise sheet.error(sheet.rows[again], problem, column=column)
+    return days

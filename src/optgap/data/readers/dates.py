@@ -1,0 +1,131 @@
+"""Dates as people write them. Day and month are never guessed."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from optgap.arguments import Array
+from optgap.data.readers.grid import Text
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_CLOCK = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[ap]m)?"
+_ZONE = r"(?:z|[a-z]{3,4})?(?:[+-]\d\d(?::?\d\d)?)?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+)?"
+# What a date looks like, which is enough to tell a row of data from a row of names.
+DATE = (
+    rf"{_WEEKDAY}(?:\d{{1,4}}[-/. ]+(?:\d\d?|{_MONTH})|{_MONTH}[-/. ]+\d\d?)[-/., ]+\d{{1,4}}\.?"
+    rf"(?:[t, ]+{_CLOCK}\s*{_ZONE})?"
+)
+_PARTS = rf"(?is)^(?P<day>.*?)(?:[t, ]+(?P<clock>{_CLOCK})\s*(?P<zone>{_ZONE}))?$"
+
+# Formats of a date whose separators have become hyphens, and whose month has three letters.
+_PLAIN = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d-%b-%y", "%b-%d-%y")
+_MONTHS = ("%Y-%m", "%m-%Y", "%b-%Y")
+_RIVALS = (("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y"), ("%y-%m-%d",))
+_UNIT = "datetime64[us]"
+
+
+class DateError(ValueError):
+    """A cell that is not a date, or is either of two. The caller knows the file and the row."""
+
+    def __init__(self, cell: str, problem: str) -> None:
+        super().__init__(f"{cell!r} {problem}")
+        self.cell = cell
+
+
+@dataclass(frozen=True)
+class Dates:
+    local: Array  # the day and time as written
+    offset: Array  # from UTC, or zero
+
+
+def parse(text: Text, date_format: str | None) -> Dates:
+    encoded = text.dictionary_encode()  # a long table repeats each date for every ticker
+    cells = pd.Series(encoded.dictionary.to_pylist(), dtype="str")
+    parts = cells.str.normalize("NFKC").str.extract(_PARTS).fillna("")
+    if date_format is None:
+        days = _any_format(cells, parts.day)
+    else:
+        days = _given_format(cells, parts.day, date_format)
+    local = days + _time_of_day(parts.clock)
+    if (unread := local.isna()).any():
+        problem = "is not a date in the form of the others. If it is a date, set date_format"
+        if date_format is not None:
+            problem = f"does not match date_format {date_format!r}"
+        elif unread.all():
+            problem = "is not a date in a known form. Set date_format, such as '%d/%m/%Y'"
+        raise DateError(cells[unread].iloc[0], problem)
+    index = encoded.indices.to_numpy()
+    return Dates(local.to_numpy(_UNIT)[index], _offset(parts.zone)[index])
+
+
+def _read(text: pd.Series, *formats: str) -> pd.Series:
+    """Each cell by the first format that fits it."""
+    dates = pd.Series(pd.NaT, text.index, _UNIT)
+    for form in formats:
+        if (left := dates.isna()).any():
+            found = pd.to_datetime(text[left], format=form, errors="coerce").astype(_UNIT)
+            if "%y" in form:  # strptime would put 1962 in 2062
+                found = found.mask(found.dt.year >= 2050, found - pd.DateOffset(years=100))
+            dates[left] = found.where(found.dt.year >= 1000)
+    return dates
+
+
+def _given_format(cells: pd.Series, days: pd.Series, date_format: str) -> pd.Series:
+    if not isinstance(date_format, str) or "%" not in date_format:
+        raise ValueError(f"date_format must be like '%d/%m/%Y', but is {date_format!r}")
+    day_format = re.split(r"[T, ]*%[HIXz]", date_format)[0]
+    try:
+        # A spreadsheet's own dates arrive in ISO form, whatever they looked like on the screen.
+        dates = _read(days, day_format, "%Y-%m-%d")
+        return dates if "%z" in date_format else dates.fillna(_read(cells, date_format))
+    except (ValueError, re.error) as error:
+        raise ValueError(f"date_format {date_format!r} is not a valid format: {error}") from None
+
+
+def _any_format(cells: pd.Series, days: pd.Series) -> pd.Series:
+    if days.str.fullmatch(r"[1-6]\d{4}(\.\d+)?").all():  # a spreadsheet's count of days
+        return pd.to_datetime(days.astype(float), unit="D", origin="1899-12-30").dt.round("s")
+    days = days.str.replace(f"(?i)^{_WEEKDAY}", "", regex=True)
+    days = days.str.replace(r"^(\d{4})(\d\d)(\d\d)(?:\.0+)?$", r"\1-\2-\3", regex=True)
+    days = days.str.replace(r"(?i)([a-z]{3})[a-z]+", r"\1", regex=True)
+    days = days.str.replace(r"[-/., ]+", "-", regex=True).str.strip("-")
+    dates = _read(days, *_PLAIN)
+    if dates.notna().any():
+        return dates.fillna(_day_and_month(cells, days[dates.isna()]))
+    dates = _day_and_month(cells, days)
+    return dates if dates.notna().any() else _read(days, *_MONTHS)
+
+
+def _day_and_month(cells: pd.Series, days: pd.Series) -> pd.Series:
+    """Read dates like 01/02/2024 in the one order that fits the most of them."""
+    readings = [_read(days, *formats) for formats in _RIVALS]
+    most = max(reading.count() for reading in readings)
+    best, *rivals = [i for i, reading in enumerate(readings) if reading.count() == most]
+    for rival in rivals if most == len(days) else []:
+        if (differs := readings[best] != readings[rival]).any():
+            at = differs.idxmax()
+            mark = re.findall(r"[-/., ]+", cells[at])[0]
+            year = "%Y" if re.search(r"\d{4}", days[at]) else "%y"
+            one, other = (
+                f"{_RIVALS[i][0].replace('-', mark).replace('%Y', year)!r} "
+                f"for {readings[i][at]:%d %B %Y}"
+                for i in (best, rival)
+            )
+            problem = "is ambiguous, as no date in the column settles the order of day and month"
+            raise DateError(cells[at], f"{problem}. Set date_format: {one}, or {other}")
+    return readings[best]
+
+
+def _time_of_day(clocks: pd.Series) -> pd.Series:
+    clocks = clocks.str.replace(" ", "").str.replace(",", ".").replace("", "0:00")
+    times = _read(clocks, "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p")
+    return times - times.dt.normalize()
+
+
+def _offset(zones: pd.Series) -> Array:
+    sign, hours, minutes = zones.str.extract(r"([+-])(\d\d):?(\d\d)?").fillna("0").to_numpy().T
+    size = 60 * hours.astype(int) + minutes.astype(int)
+    return np.where(sign == "-", -size, size).astype("timedelta64[m]")

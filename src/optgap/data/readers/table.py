@@ -1,0 +1,71 @@
+"""A user's table of features and costs."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from optgap.arguments import Array
+from optgap.data.readers.formats import load
+from optgap.data.readers.grid import matches
+from optgap.data.readers.numerals import MISSING, NUMBER
+from optgap.data.readers.sheet import Sheet
+
+
+class Table:
+    """Named columns, read on request: text in a column that is never asked for does no harm."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+
+    def __len__(self) -> int:
+        return len(self._sheet.rows)
+
+    @property
+    def columns(self) -> list[str]:
+        """The names in the header. A column without one, such as a saved index, is left out."""
+        return [name for name in self._sheet.names if name]
+
+    def match(self, names: Iterable[str]) -> list[str]:
+        """The header's name for each name: exactly, or else ignoring case and outer spaces."""
+        return [self._sheet.names[column] for column in self._columns(names)]
+
+    def numbers(self, names: Iterable[str]) -> Array:
+        """Those columns as floats, (n, len(names)). 5% is 0.05, and TRUE is 1."""
+        columns = self._columns(names)
+        values = self._sheet.numbers(columns, booleans=True)
+        self._sheet.refuse(
+            np.isnan(values), columns, "is a missing value. Fill it, or drop the row"
+        )
+        return values
+
+    def times(self, name: str, *, date_format: str | None = None) -> Array:
+        """A column to sort the rows by: plain numbers, or dates (in UTC if they have offsets)."""
+        column = self._sheet.column(name)
+        text = self._sheet.text([column])
+        if date_format is None and matches(text, f"{MISSING}|{NUMBER}").mean() > 0.5:
+            return self.numbers([name])[:, 0]
+        dates = self._sheet.dates(column, date_format)
+        return dates.local - dates.offset
+
+    def _columns(self, names: Iterable[str]) -> list[int]:
+        asked: dict[int, str] = {}
+        columns = []
+        for name in names:
+            columns.append(self._sheet.column(name))
+            if (other := asked.setdefault(columns[-1], name)) != name:
+                found = self._sheet.names[columns[-1]]
+                raise self._sheet.header_error(f"{other!r} and {name!r} both match {found!r}")
+        return columns
+
+
+def read_table(
+    path: str | Path, *, sheet: str | int | None = None, decimal: str | None = None
+) -> Table:
+    """Read a CSV, Excel or Parquet file.
+
+    `sheet` names the sheet of a workbook that has several, and `decimal` is "." or "," for a
+    file whose numbers do not show which.
+    """
+    grid = load(Path(path).expanduser(), sheet=sheet, has_sheet_key=True)
+    return Table(Sheet.find(grid, decimal))
