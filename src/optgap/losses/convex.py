@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from optgap.arguments import Array
 from optgap.problems.problem import Problem
 from optgap.problems.region import Region
@@ -26,6 +28,15 @@ class MaxForm:
     anchor: Array
     coupled: Array
     gain: float
+
+    def free_maximisers(self, predicted: Array) -> Array:
+        """The maximisers over a region that has only equations, from the KKT system."""
+        rows, levels = self.region.matrix, self.region.row_upper
+        slopes = -self.linear
+        slopes[:, self.coupled] += self.gain * predicted
+        system = np.block([[self.hessian, rows.T], [rows, np.zeros((len(rows),) * 2)]])
+        sides = np.vstack([slopes.T, np.tile(levels[:, None], len(slopes))])
+        return np.linalg.solve(system, sides)[: slopes.shape[1]].T
 
 
 class ConvexLoss(ABC):

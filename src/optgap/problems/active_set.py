@@ -8,19 +8,44 @@ import numpy as np
 from numba import njit
 
 from optgap.arguments import Array
+from optgap.problems.chart import Chart
+
+MAX_DIMENSION = 400
+MAX_SPREAD_OF_RANGES = 1e4
 
 
-def minimise(costs: Array, hessian: Array, faces: Array) -> Array:
-    """The minimiser for each row of `costs`, or NaN where the method stalls.
+def suits(chart: Chart) -> bool:
+    """The method is dense, needs a bounded set, and takes one tolerance for all coordinates."""
+    ranges = np.abs(chart.basis).max(axis=0)
+    small = chart.faces.size > 0 and len(ranges) <= MAX_DIMENSION
+    return small and ranges.max() <= MAX_SPREAD_OF_RANGES * ranges.min()
 
-    All rows start from one vertex, so that no row's answer depends on another row.
+
+class ActiveSets:
+    """Solves batches of costs from one common vertex, so that no row depends on another.
+
+    With `remember=n`, each of n rows instead resumes where it ended in the batch before.
     """
-    n_faces, size = faces.shape
-    shape = (np.ascontiguousarray(faces), np.ascontiguousarray(faces.T))
-    start = (np.zeros(size), np.ones(n_faces), np.eye(size), np.zeros(size, dtype=np.bool_))
-    any_slope = np.sin(np.arange(1.0, size + 1))
-    _descend(any_slope, np.zeros_like(hessian), False, *shape, *start)
-    return _descend_each(np.ascontiguousarray(costs), hessian, hessian.any(), *shape, *start)
+
+    def __init__(self, hessian: Array, faces: Array, *, remember: int = 0) -> None:
+        n_faces, size = faces.shape
+        self.hessian, self.remembers = hessian, remember > 0
+        self.faces = (np.ascontiguousarray(faces), np.ascontiguousarray(faces.T))
+        centre = (np.zeros(size), np.ones(n_faces), np.eye(size), np.zeros(size, dtype=bool))
+        self.state = tuple(part[None] for part in centre)
+        any_slope = np.sin(np.arange(1.0, size + 1))[None]
+        _descend_each(any_slope, 0 * hessian, *self.faces, *self.state, True)
+        self.state = tuple(np.repeat(part, max(remember, 1), axis=0) for part in self.state)
+
+    def minimise(self, costs: Array) -> Array:
+        """The minimiser for each row of `costs`, or NaN where the method stalls."""
+        costs = np.ascontiguousarray(costs)
+        return _descend_each(costs, self.hessian, *self.faces, *self.state, self.remembers)
+
+    def responses(self, factors: Array) -> Array:
+        """For each column of `factors`, sum(factor_i * -dy_i/dcost_i) over the remembered rows."""
+        _, _, directions, tied = self.state
+        return _responses(self.hessian, directions, tied, factors).transpose(2, 0, 1)
 
 
 def product(rows: Array, matrix: Array) -> Array:
@@ -37,25 +62,53 @@ def _combine_each(rows: Array, matrix: Array) -> Array:
 
 
 @njit(cache=True)
+def _responses(hessian: Array, directions: Array, tied: Array, factors: Array) -> Array:
+    """The free directions v are conjugate, so a row responds by sum(vv' / v'Qv)."""
+    size = len(hessian)
+    total = np.zeros((size, size, factors.shape[1]))
+    free, support = np.empty(size), np.empty(size, dtype=np.int64)
+    for i in range(len(tied)):
+        for which in range(size):
+            if tied[i, which]:
+                continue
+            _take(directions[i], which, 1.0, free)
+            n_used, curvature = 0, 0.0
+            for a in range(size):
+                support[n_used] = a
+                n_used += free[a] != 0
+            for a in support[:n_used]:
+                for b in support[:n_used]:
+                    curvature += free[a] * hessian[a, b] * free[b]
+            for a in support[:n_used]:
+                for b in support[:n_used]:
+                    entry = free[a] * free[b] / curvature
+                    for c in range(factors.shape[1]):
+                        total[a, b, c] += entry * factors[i, c]
+    return total
+
+
+@njit(cache=True)
 def _descend_each(
     costs: Array,
     hessian: Array,
-    curved: bool,
     faces: Array,
     faces_t: Array,
     point: Array,
     slack: Array,
     directions: Array,
     tied: Array,
+    in_place: bool,
 ) -> Array:
-    points = np.empty_like(costs)
+    found, curved = np.empty_like(costs), hessian.any()
     for i in range(len(costs)):
-        moved = point.copy()
-        state = (moved, slack.copy(), directions.copy(), tied.copy())
+        if in_place:
+            state = (point[i], slack[i], directions[i], tied[i])
+        else:
+            state = (point[0].copy(), slack[0].copy(), directions[0].copy(), tied[0].copy())
         solved = _descend(costs[i], hessian, curved, faces, faces_t, *state)
-        for a in range(len(point)):
-            points[i, a] = moved[a] if solved else np.nan
-    return points
+        for a in range(costs.shape[1]):
+            found[i, a] = state[0][a] if solved else np.nan
+    return found
 
 
 @njit(cache=True, error_model="numpy")
@@ -86,8 +139,7 @@ def _descend(
         if chosen < 0:
             return True
         sign = -np.sign(slopes[chosen])
-        for a in range(size):
-            step[a] = sign * directions[a, chosen]
+        _take(directions, chosen, sign, step)
         slope = sign * slopes[chosen]
         _combine(step, faces_t, rates)
         face = _first_face(slack, rates)
@@ -130,6 +182,18 @@ def _steepest(slopes: Array, tied: Array, flat: float) -> int:
         if -slopes[a] > steepest:
             chosen, steepest = a, -slopes[a]
     return chosen
+
+
+@njit(cache=True, inline="always")
+def _take(directions: Array, which: int, sign: float, out: Array) -> None:
+    """Copy a direction, less the specks that rounding leaves where it should be zero."""
+    speck = 0.0
+    for a in range(len(out)):
+        out[a] = sign * directions[a, which]
+        speck = max(speck, 1e-14 * abs(out[a]))
+    for a in range(len(out)):
+        if abs(out[a]) < speck:
+            out[a] = 0.0
 
 
 @njit(cache=True, inline="always")

@@ -7,19 +7,14 @@ from optgap.problems import active_set
 from optgap.problems.program import Program, optimum
 from optgap.problems.region import Region
 
-# The compiled method is dense, and takes one tolerance for all coordinates.
-MAX_DENSE_DIMENSION = 400
-MAX_SPREAD_OF_RANGES = 1e4
-
 
 def minimise(region: Region, hessian: Array | None, linear: Array) -> Array:
-    """For each row of `linear`, a minimiser of linear_i'x + x'(hessian)x/2 over a bounded region."""
+    """For each row of `linear`, a minimiser of linear_i'x + x'(hessian)x/2 over a polytope."""
     chart = region.chart
     if not chart.basis.size:
         return np.tile(chart.centre, (len(linear), 1))
     points = np.full(linear.shape, np.nan)
-    ranges = np.abs(chart.basis).max(axis=0)
-    if len(ranges) <= MAX_DENSE_DIMENSION and ranges.max() <= MAX_SPREAD_OF_RANGES * ranges.min():
+    if active_set.suits(chart):
         points = _by_active_set(region, hessian, linear)
     unsolved = ~(region.violation(points) < 1e-9)
     if unsolved.any():
@@ -32,7 +27,7 @@ def _by_active_set(region: Region, hessian: Array | None, linear: Array) -> Arra
     at_zero, curvature = chart.pull_back(np.zeros(linear.shape[1]), hessian)
     # BLAS rounds a row differently in batches of other sizes, and that could break a tie.
     slopes = active_set.product(linear, chart.basis) + at_zero
-    found = active_set.minimise(slopes, curvature, chart.faces)
+    found = active_set.ActiveSets(curvature, chart.faces).minimise(slopes)
     points = chart.centre + active_set.product(found, chart.basis.T)
     rounding = 1e-12 * np.abs(chart.basis).sum(axis=1)
     for bound in (region.lower, region.upper):

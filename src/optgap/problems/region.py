@@ -38,6 +38,12 @@ class Region:
 
         return chart_of(*self.limits())
 
+    @property
+    def is_affine(self) -> bool:
+        """Whether equations are all that it has."""
+        free = np.isinf(self.lower).all() and np.isinf(self.upper).all()
+        return bool(free and (self.row_lower == self.row_upper).all())
+
     def limits(self) -> tuple[Array, Array, Array]:
         """Bounds and rows in one system: (rows, low, high) with low <= (rows)x <= high."""
         return (
@@ -53,8 +59,12 @@ class Region:
         excess = np.maximum(self.row_lower - rows, rows - self.row_upper)
         off_rows = (excess / np.where(lengths > 0, lengths, 1)).max(axis=1, initial=0)
         off_bounds = np.maximum(self.lower - points, points - self.upper).max(axis=1)
-        size = np.maximum(np.abs(points).max(axis=1), np.abs(self.chart.centre).max())
+        size = np.maximum(np.abs(points).max(axis=1), self._typical_size)
         return np.maximum(off_rows, off_bounds) / np.where(size > 0, size, 1)
+
+    @property
+    def _typical_size(self) -> float:
+        return 0.0 if self.is_affine else float(np.abs(self.chart.centre).max())
 
 
 @cache

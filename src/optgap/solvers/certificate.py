@@ -29,7 +29,7 @@ class Certificate:
     solver, seconds
         The route that gave the answer, and the time of the whole fit.
     fallback
-        Why `solver="auto"` handed over to HiGHS, or None.
+        Why `solver="auto"` left its first route, or None.
     start_objective
         The objective of the MILP's first incumbent, or None.
     """

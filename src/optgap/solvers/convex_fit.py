@@ -1,26 +1,20 @@
 """Fit a convex loss on one of the routes, and certify the answer or raise."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from optgap.arguments import Array
 from optgap.losses.convex import ConvexLoss
-from optgap.losses.residual import LeastSquares
 from optgap.problems.problem import Problem
 from optgap.solvers.certificate import Certificate, dual_bound, is_tight
 from optgap.solvers.design import Design
 from optgap.solvers.errors import SolverError
 
-
-@dataclass(frozen=True)
-class _Solved:
-    weights: Array
-    objective: float
-    bound: float
-    route: str
-    fallback: str | None = None
+CLOSED_FORM, NEWTON, INTERIOR_POINT = "closed-form", "newton", "interior-point"
 
 
 def fit_convex(
@@ -29,92 +23,96 @@ def fit_convex(
     """Return the weights on the design's columns, and their certificate, still untimed."""
     groups = np.hsplit(costs, costs.shape[1]) if loss.separable else [costs]
     parts = [_Training(problem, loss, design, group).solve(solver, deadline) for group in groups]
-    routes = {part.route for part in parts}
-    handed_over = next((part for part in parts if part.fallback), None)
-    return np.vstack([part.weights for part in parts]), Certificate(
-        objective=sum(part.objective for part in parts),
-        bound=sum(part.bound for part in parts),
-        status="optimal",
-        solver=handed_over.route if handed_over else min(routes - {"closed-form"} or routes),
-        seconds=0.0,
-        fallback=handed_over.fallback if handed_over else None,
+    weights, certificates = zip(*parts, strict=True)
+    # The column that was hardest to fit speaks for all.
+    hardest = max(certificates, key=lambda c: (c.fallback is not None, c.solver != CLOSED_FORM))
+    return np.vstack(weights), replace(
+        hardest,
+        objective=sum(certificate.objective for certificate in certificates),
+        bound=sum(certificate.bound for certificate in certificates),
     )
 
 
 class _Training:
-    """One training program."""
+    """One training program. Routes are imported on use, as least squares needs none of them."""
 
     def __init__(self, problem: Problem, loss: ConvexLoss, design: Design, costs: Array) -> None:
         self.problem, self.loss, self.design, self.costs = problem, loss, design, costs
         self.form = loss.max_form(problem, costs)
         self.guess = design.least_squares(costs)
-        self.zero_loss = self.objective(np.zeros_like(self.guess))
+        self.zero_loss = self._objective(np.zeros_like(self.guess))
 
-    def objective(self, weights: Array) -> float:
+    def solve(self, solver: str, deadline: float) -> tuple[Array, Certificate]:
+        rounding = 1e-14 * np.abs(self.form.linear * self.form.anchor).sum(axis=1).mean()
+        if self.zero_loss <= rounding or not self.guess.size:
+            # There is nothing to gain, or nothing to choose.
+            bound = 0.0 if self.guess.size else self.zero_loss
+            return 0 * self.guess, Certificate(self.zero_loss, bound, "optimal", CLOSED_FORM, 0.0)
+        failures: list[str] = []
+        for route in self._routes(solver):
+            try:
+                weights, objective, bound = self._certified(route, deadline)
+            except SolverError as error:
+                failures.append(str(error))
+                if time.perf_counter() > deadline:
+                    raise SolverError(f"time_limit passed with no certified fit: {error}") from None
+            else:
+                fallback = "; ".join(failures) or None
+                return weights, Certificate(objective, bound, "optimal", route, 0.0, fallback)
+        raise SolverError("; ".join(failures))
+
+    def _routes(self, solver: str) -> list[str]:
+        """In the order to try them. Only "auto" ever has more than one."""
+        # With no inequality, the loss is a quadratic form of the residual, and least squares
+        # minimises it (Propositions 3 and 4). For one cost at a time, it can take a ridge too.
+        plain = not self.design.lasso.any() if self.loss.separable else self.design.free.all()
+        if plain and self.form.region.is_affine:
+            return [CLOSED_FORM]
+        if solver != "auto":
+            return [solver]
+        from optgap.solvers import newton
+
+        smooth = not self.loss.separable and newton.suits(self.form, self.design)
+        return [NEWTON, INTERIOR_POINT, "highs"] if smooth else [INTERIOR_POINT, "highs"]
+
+    def _certified(self, route: str, deadline: float) -> tuple[Array, float, float]:
+        weights, points = self._run(route, deadline)
+        if not self.loss.separable:
+            # Of the shifts of the costs that change no decision, take the least-squares fit's.
+            matters = self.form.region.chart.range_of(self.form.coupled)
+            settled = self.guess + matters @ (weights - self.guess)
+            weights = np.where(self.design.free, settled, weights)
+        objective = self._objective(weights)
+        bound = dual_bound(self.form, self.design, weights, points)
+        if not is_tight(objective, bound, self.zero_loss):
+            raise SolverError(
+                f"{route} could not certify its fit: the objective is {objective:.10g}, "
+                f"and the bound {bound:.10g}"
+            )
+        return weights, objective, bound
+
+    def _run(self, route: str, deadline: float) -> tuple[Array, Array]:
+        """The weights and a dual point."""
+        form, design, guess = self.form, self.design, self.guess
+        if route == CLOSED_FORM:
+            return guess, form.free_maximisers(design.columns @ guess.T)
+        if route not in (NEWTON, INTERIOR_POINT):
+            from optgap.solvers import dual_program
+
+            return dual_program.solve(form, design, route, deadline - time.perf_counter())
+        from optgap.solvers import interior_point, newton
+
+        # The matrices are so small that threads only get in each other's way.
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            if route == NEWTON:
+                return newton.solve(form, design, guess, deadline)
+            return interior_point.solve(form, design, guess, self.zero_loss, deadline)
+
+    def _objective(self, weights: Array) -> float:
         predicted = self.design.columns @ weights.T
         losses = self.loss.value_in_form(self.problem, predicted, self.costs, self.form)
         penalty = self.design.lasso * np.abs(weights) + self.design.ridge * weights**2
         return float(losses.mean() + penalty.sum())
 
-    def solve(self, solver: str, deadline: float) -> _Solved:
-        rounding = 1e-14 * np.abs(self.form.linear * self.form.anchor).sum(axis=1).mean()
-        if self.zero_loss <= rounding or not self.guess.size:
-            # Nothing to gain, or nothing to choose.
-            bound = 0.0 if self.guess.size else self.zero_loss
-            return _Solved(np.zeros_like(self.guess), self.zero_loss, bound, "closed-form")
-        if self._least_squares_is_optimal():
-            return self._certify("closed-form", deadline)
-        if solver != "auto":
-            return self._certify(solver, deadline)
-        try:
-            return self._certify("interior-point", deadline)
-        except SolverError as error:
-            if time.perf_counter() > deadline:
-                raise
-            return self._certify("highs", deadline, fallback=str(error))
 
-    def _least_squares_is_optimal(self) -> bool:
-        if isinstance(self.loss, LeastSquares):
-            return not self.design.lasso.any()
-        # With short sales, SPO+ is a quadratic form of the residual: Propositions 3 and 4.
-        return (
-            not getattr(self.problem, "long_only", True)
-            and self.design.free.all()
-            and (not self.loss.separable)
-        )
-
-    def _certify(self, route: str, deadline: float, fallback: str | None = None) -> _Solved:
-        weights, points = self._run(route, deadline)
-        if not self.loss.separable:
-            weights = self._nearest_to_guess(weights)
-        objective = self.objective(weights)
-        bound = dual_bound(self.form, self.design, weights, points)
-        if not is_tight(objective, bound, self.zero_loss):
-            raise SolverError(
-                f"{route} could not certify its fit: the objective is {objective:.10g}, "
-                f"and the bound {bound:.10g}" + (f". Before that, {fallback}" if fallback else "")
-            )
-        return _Solved(weights, objective, bound, route, fallback)
-
-    def _run(self, route: str, deadline: float) -> tuple[Array, Array]:
-        # The routes are imported on use: least squares needs neither Numba nor HiGHS.
-        if route == "closed-form":
-            predicted = self.design.columns @ self.guess.T
-            if self.loss.separable:
-                return self.guess, 2 * (predicted - self.costs)
-            return self.guess, self.problem.decide(2 * predicted - self.costs)
-        if route == "interior-point":
-            from optgap.solvers import interior_point
-
-            return interior_point.solve(
-                self.form, self.design, self.guess, self.zero_loss, deadline
-            )
-        from optgap.solvers import dual_program
-
-        return dual_program.solve(self.form, self.design, route, deadline - time.perf_counter())
-
-    def _nearest_to_guess(self, weights: Array) -> Array:
-        """Of the shifts of the costs that change no decision, take the least-squares fit's."""
-        matters = self.form.region.chart.range_of(self.form.coupled)
-        settled = self.guess + matters @ (weights - self.guess)
-        return np.where(self.design.free, settled, weights)
+_thread_pools = cache(ThreadpoolController)
