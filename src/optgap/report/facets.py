@@ -102,7 +102,9 @@ def log_y(axes: Axes, shown_there: pd.DataFrame) -> None:
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1,) if top > 100 * bottom else (1, 2, 5)))
     elif top > 0:
-        axes.set_yscale("symlog", linthresh=10 ** math.ceil(math.log10(top) - MAX_DECADES))
+        lowest = 10 ** math.ceil(math.log10(top) - MAX_DECADES)
+        axes.set_yscale("symlog", linthresh=lowest)
+        axes.set_ylim(-lowest / 3, 2 * axes.dataLim.ymax)
     # The usual labels are mathematical text, which the style turns off.
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter(NullFormatter())

@@ -3,6 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
+
 RC: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -44,6 +46,8 @@ def look_of(method: str) -> Look:
 
 
 def shown(value: Any) -> str:
+    if isinstance(value, bool | np.bool):
+        return str(value).lower()
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 

@@ -19,8 +19,8 @@ Row = dict[str, Any]
 MIN_INSTANCES = 10
 # A claim fails with its weakest condition, and these run from the weakest to the strongest.
 VERDICTS = ("not tested", "contradicted", "inconclusive", "supported")
-NUMBERS = ["claim", "estimate", "low", "high", "verdict"]
-WORDS = ["effect", "rule", "setting", "instances", "note"]
+EFFECT = ["estimate", "low", "high"]
+COLUMNS = ["claim", *EFFECT, "verdict", "effect", "rule", "setting", "instances", "result", "note"]
 
 
 def judge(studies: dict[str, Results]) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -38,10 +38,9 @@ def judge(studies: dict[str, Results]) -> tuple[pd.DataFrame, pd.DataFrame]:
         settings = [list(_measure(claim, setting, part)) for setting, part in parts]
         evidence += [row for rows in settings for row in rows]
         verdicts.append(_combine(claim, settings))
-    columns = [*NUMBERS, *WORDS]
     return (
-        pd.DataFrame(verdicts, columns=[*columns, "result"]).astype({"instances": "Int64"}),
-        pd.DataFrame(evidence, columns=[*columns, "result"]),
+        pd.DataFrame(verdicts, columns=COLUMNS).astype({"instances": "Int64"}),
+        pd.DataFrame(evidence, columns=COLUMNS),
     )
 
 
@@ -146,9 +145,9 @@ def _combine(claim: Claim, settings: list[list[Row]]) -> Row:
         return min(rows, key=lambda row: VERDICTS.index(row["verdict"]))
 
     def room(rows: list[Row]) -> tuple[int, float]:
-        first, estimate = claim.conditions[0], rows[0]["estimate"]
-        inside = min(estimate - first.above, first.below - estimate)
-        return VERDICTS.index(weakest(rows)["verdict"]), np.nan_to_num(inside, nan=np.inf)
+        first, reach = claim.conditions[0], np.array([rows[0][key] for key in EFFECT])
+        inside = np.minimum(reach - first.above, first.below - reach)
+        return VERDICTS.index(weakest(rows)["verdict"]), np.fmin.reduce(inside, initial=np.inf)
 
     settings = [rows for rows in settings if weakest(rows)["verdict"] != "not tested"] or settings
     tally = Counter(weakest(rows)["verdict"] for rows in settings)
