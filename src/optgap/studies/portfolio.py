@@ -1,6 +1,5 @@
 """Section 6.1 and Figure 2: long-only mean-variance portfolios on real returns."""
 
-import gzip
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -10,16 +9,13 @@ import numpy as np
 from pydantic import Field
 
 from optgap.arguments import Array
+from optgap.data.market.covariance import USE_SHRINKAGE, estimate_covariance
 from optgap.problems.portfolio import Portfolio
-from optgap.resources import SNAPSHOT
 from optgap.solvers.fit import fit
-from optgap.studies.settings import Cell, Count, Grid, Natural, Settings, Several
+from optgap.studies.portfolio_sources import Factors, Prices
+from optgap.studies.portfolio_supply import Supply, supply_of
+from optgap.studies.settings import Cell, Count, Grid, Natural, Several
 from optgap.studies.study import Case, Method, Outcome, Step, Study, program_sizes
-
-
-class Source(Settings):
-    source: Literal["snapshot"] = "snapshot"
-    """Where the data come from."""
 
 
 class PortfolioStudy(Study):
@@ -35,30 +31,41 @@ class PortfolioStudy(Study):
     """Days to test on, right after the training days."""
     factor_lag: Grid[Natural] = [0]
     """Days by which the factors precede the returns. The paper's 0 looks ahead."""
-    prices: Source = Field(default_factory=Source)
-    factors: Source = Field(default_factory=Source)
+    splits: Grid[Literal["keep", "repair"]] = ["keep"]
+    """Whether to undo jumps in price that match a usual split ratio."""
+    shrinkage: Grid[Literal["none", "ledoit_wolf"]] = ["none"]
+    """`none` is the paper's sample covariance. `ledoit_wolf` also serves where that is singular."""
+    prices: Prices = Field(default_factory=Prices)
+    """Where the closing prices come from."""
+    factors: Factors = Field(default_factory=Factors)
+    """Where the factors come from. All but RF are features."""
 
     def check(self) -> None:
-        header, *rows = gzip.decompress((SNAPSHOT / "prices.csv.gz").read_bytes()).splitlines()
-        stocks, days = header.count(b","), len(rows) - max(1, *self.factor_lag)
-        if max(self.m) > stocks:
-            raise ValueError(f"m is {max(self.m)}, but the data has {stocks} stocks")
-        if (window := max(self.n) + max(self.test_days)) > days:
-            raise ValueError(f"n + test_days is {window}, but the data has {days} days of returns")
+        self.prices.check()
+        self.factors.check()
+        m, n, unshrunk = max(self.m), min(self.n), "none" in self.shrinkage
+        supply = supply_of(self.prices, self.factors, max(self.factor_lag), distinct=unshrunk)
+        supply.must_cover(m, max(self.n) + max(self.test_days))
+        if unshrunk and m >= n:
+            raise ValueError(
+                f"the covariance of m = {m} stocks over n = {n} days is singular: it needs more "
+                f"days than stocks. Raise n, or {USE_SHRINKAGE}"
+            )
 
     def data(self, cell: Cell) -> dict[str, Step]:
-        prices, factors = SNAPSHOT / "prices.csv.gz", SNAPSHOT / "factors.csv.gz"
-        return {
-            "returns": Step(
-                "prepare_returns", "optgap.data.market:prepare_returns", inputs={"prices": prices}
-            ),
-            "factors": Step(
-                "prepare_factors", "optgap.data.market:prepare_factors", inputs={"factors": factors}
-            ),
-        }
+        factors = self.factors.prepare(self.prices.end)
+        return {"returns": self.prices.prepare(factors, cell["splits"]), "factors": factors}
+
+    def step_tables(self) -> dict[str, list[Step]]:
+        prepared = [self.data({"splits": splits}) for splits in self.splits]
+        inputs = prepared[0]["returns"].inputs["prices"], prepared[0]["factors"].inputs["factors"]
+        tables = {"data_quality": [steps["returns"] for steps in prepared]}
+        if fetches := [source for source in inputs if isinstance(source, Step)]:
+            tables["downloads"] = fetches
+        return tables
 
     def program_sizes(self) -> list[tuple[int, bool]]:
-        return program_sizes(self.methods, max(self.n), max(self.m), quadratic=True)
+        return program_sizes([*self.methods], max(self.n), max(self.m), quadratic=True)
 
     def figures(self) -> list[str]:
         return ["figure2"]
@@ -67,6 +74,9 @@ class PortfolioStudy(Study):
     def draw(case: Case) -> dict[str, Array]:
         m, n, test_days = (case.cell[key] for key in ("m", "n", "test_days"))
         dates, tickers, returns, _ = _market(case)
+        # Only now is the size of fetched data known.
+        note = f" (see {case.data['returns'] / 'data_quality.csv'})"
+        Supply(len(tickers), len(dates), note=note).must_cover(m, n + test_days)
         stocks = np.sort(case.streams("stocks", m=m).choice(returns.shape[1], m, replace=False))
         first = int(case.streams("window", m=m, n=n).random() * (len(dates) - n - test_days + 1))
         where = {"tickers": tickers[stocks], "first_date": dates[first]}
@@ -79,7 +89,8 @@ class PortfolioStudy(Study):
         training = slice(first, first + case.cell["n"])
         test = slice(training.stop, training.stop + case.cell["test_days"])
         returns = returns[:, drawn["stocks"]]
-        portfolio = Portfolio(np.atleast_2d(np.cov(returns[training], rowvar=False)))
+        shrinkage = case.cell["shrinkage"]
+        portfolio = Portfolio(estimate_covariance(returns[training], drawn["tickers"], shrinkage))
         fitted = fit(
             portfolio, factors[training], returns[training], loss=method.name, solver=method.solver
         )
