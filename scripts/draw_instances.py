@@ -3,9 +3,12 @@
 import sys
 from pathlib import Path
 
-from optgap.sweep.batch import Batch, InstanceError
+from optgap.sweep.batch import CODE_CHANGED, Batch, InstanceError
 
+batch = Batch.from_json(sys.argv[1])
+if batch.code_has_changed():
+    sys.exit(CODE_CHANGED)
 try:
-    Batch.from_json(sys.argv[1]).draw(Path(sys.argv[2]))
+    batch.draw(Path(sys.argv[2]))
 except InstanceError as error:
     sys.exit(str(error))

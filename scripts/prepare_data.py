@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from optgap.files import whole
+from optgap.sweep.launch import NO_ROOM
 
 order = json.loads(sys.argv[1])
 inputs = {key: Path(path) for key, path in order["inputs"].items()}
@@ -14,4 +15,6 @@ try:
         folder.mkdir()
         pkgutil.resolve_name(order["function"])(folder, **order["arguments"], **inputs)
 except (ValueError, OSError) as error:
+    if getattr(error, "errno", None) in NO_ROOM:
+        raise
     sys.exit(str(error))

@@ -1,23 +1,34 @@
 """Writing that leaves either a whole file or none, and checksums."""
 
 import hashlib
-import shutil
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+PARTIAL = ".partial-"
 
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
     """Give a scratch path to make a file or a folder at. It becomes `path` only on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as scratch:
         draft = Path(scratch) / path.name
         yield draft
+        _flush(draft)
         if draft.is_dir() and path.is_dir():
-            shutil.rmtree(path)
+            # Deleting it in place could be stopped halfway.
+            path.rename(draft.with_name(f"old-{path.name}"))
         draft.replace(path)
+
+
+def _flush(path: Path) -> None:
+    """Otherwise a power cut could leave the new name on an empty file."""
+    for file in filter(Path.is_file, [path, *path.rglob("*")]):
+        with file.open("ab") as opened:
+            os.fsync(opened.fileno())
 
 
 def checksum(path: Path) -> str:

@@ -13,10 +13,14 @@ for step in PLAN.step_rules:
             f"{RESULTS}/logs/{step}/{{key}}.log",
         conda:
             ENVIRONMENT
+        threads: 1
+        resources:
+            mem_mb=growing(2000),
+            runtime=growing(10),
         params:
             order=order(job_at("data", step, "{key}")),
         shell:
-            "{PYTHON} {SCRIPTS}/prepare_data.py {params.order:q} {output:q} 2>&1 | tee {log:q}"
+            "run_script prepare_data {params.order:q} {output:q} 2>&1 | tee {log:q}"
 
 
 rule draw_instances:
@@ -28,7 +32,11 @@ rule draw_instances:
         f"{RESULTS}/logs/draw_instances/{{study}}/{{key}}.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(2),
     params:
         order=order(job_at("instances", "{study}", "{key}")),
     shell:
-        "{PYTHON} {SCRIPTS}/draw_instances.py {params.order:q} {output:q} 2>&1 | tee {log:q}"
+        "run_script draw_instances {params.order:q} {output:q} 2>&1 | tee {log:q}"

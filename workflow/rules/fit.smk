@@ -10,10 +10,14 @@ rule fit_and_score:
         f"{RESULTS}/logs/fit_and_score/{{study}}/{{key}}.log",
     conda:
         ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
     params:
         order=order(job_at("fits", "{study}", "{key}")),
     shell:
-        "{PYTHON} {SCRIPTS}/fit_and_score.py {params.order:q} {output:q} 2>&1 | tee {log:q}"
+        "run_script fit_and_score {params.order:q} {output:q} 2>&1 | tee {log:q}"
 
 
 use rule fit_and_score as solve_milps with:
@@ -23,5 +27,8 @@ use rule fit_and_score as solve_milps with:
         directory(f"{RESULTS}/milps/{{study}}/{{key}}"),
     log:
         f"{RESULTS}/logs/solve_milps/{{study}}/{{key}}.log",
+    resources:
+        mem_mb=growing(2000),
+        runtime=milp_minutes,
     params:
         order=order(job_at("milps", "{study}", "{key}")),

@@ -1,9 +1,19 @@
 """Building blocks of the config. Its checks, schema and reference all come from these classes."""
 
 import itertools
+from contextlib import suppress
+from datetime import date
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+)
 
 T = TypeVar("T")
 Cell = dict[str, Any]
@@ -19,12 +29,34 @@ def _not_a_truth_value(value: Any) -> Any:
     return value
 
 
+def _as_meant(value: Any) -> Any:
+    """Another reading of what was typed. YAML makes 1e5 a string, and `--config` makes null one."""
+    if isinstance(value, list):
+        return [_as_meant(one) for one in value]
+    if isinstance(value, date):
+        return str(value)
+    if not isinstance(value, str):
+        return value
+    with suppress(ValueError):
+        return float(value)
+    return None if value.lower() in ("null", "~") else value.lower()
+
+
+class _OneOrList:
+    """Tells the JSON schema that a single value will do."""
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        as_list = handler(schema)
+        return {"anyOf": [as_list["items"], as_list]}
+
+
 # One value or a list. Order and repeats carry no meaning, so they cannot change a result.
 Several = Annotated[
     list[T],
     Field(min_length=1),
     BeforeValidator(_as_list),
     AfterValidator(lambda values: sorted(set(values))),
+    _OneOrList(),
 ]
 # A key to sweep: the study runs on every combination of such keys' values.
 Grid = Annotated[Several[T], "grid"]
@@ -45,6 +77,16 @@ class Settings(BaseModel):
         validate_default=True,
         defer_build=True,  # jobs import the studies, but validate nothing
     )
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _as_written_or_as_meant(cls, value: Any, validate: Any) -> Any:
+        try:
+            return validate(value)
+        except ValidationError:
+            with suppress(ValidationError):
+                return validate(_as_meant(value))
+            raise
 
     def grid(self) -> dict[str, list[Any]]:
         """The keys to sweep, with their values."""

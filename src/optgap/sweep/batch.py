@@ -16,6 +16,9 @@ from optgap.data.streams import Streams
 from optgap.files import whole
 from optgap.studies.settings import Cell
 from optgap.studies.study import Case, Method, Outcome, Row, study_named
+from optgap.sweep.fingerprint import study_digest
+
+CODE_CHANGED = "The code has changed since this run began. Run the same command again."
 
 
 class InstanceError(RuntimeError):
@@ -38,12 +41,17 @@ class Batch:
     first: int
     stop: int
     data: dict[str, str]
+    code: str
     drawn: str = ""
     method: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, order: str) -> "Batch":
         return cls(**json.loads(order))
+
+    def code_has_changed(self) -> bool:
+        """If so, the results would not be those that the folder's name promises."""
+        return study_digest(self.study) != self.code
 
     def labels(self) -> Cell:
         return self.cell | self.method.get("options", {})

@@ -1,8 +1,10 @@
 """The config: its one definition, and short messages for what is wrong with one."""
 
 import difflib
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import yaml
 from pydantic import BaseModel, Field, StringConstraints, ValidationError, create_model
 
 from optgap.solvers.errors import SolverError
@@ -31,7 +33,7 @@ class Run(Settings):
     """The studies to run."""
     solver: Solver = "auto"
     """How to fit. `auto` is the fastest exact route."""
-    batch_size: Count = 100
+    batch_size: Annotated[Count, Field(le=10_000)] = 100
     """Instances per job. It changes no result."""
 
     def chosen(self) -> dict[str, Study]:
@@ -67,16 +69,51 @@ def check(config: Run) -> None:
             raise ConfigError(f"{name}: {error}") from None
 
 
+def check_yaml(path: Path) -> None:
+    """Name the line of a mistake, and refuse a repeated key, of which YAML drops the first."""
+    try:
+        _refuse_repeats(yaml.compose(path.read_text(encoding="utf-8"), yaml.SafeLoader))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ConfigError(f"{path}, line {line}: {error.problem}") from None
+    except (UnicodeError, yaml.YAMLError):
+        raise ConfigError(f"{path} is not UTF-8 text") from None
+    except OSError as error:
+        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _refuse_repeats(node: yaml.Node | None) -> None:
+    if not isinstance(node, yaml.MappingNode):
+        return
+    seen = []
+    for key, value in node.value:
+        if key.value in seen:
+            problem = f"{key.value} is given twice. Keep one, or merge the two"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        seen.append(key.value)
+        _refuse_repeats(value)
+
+
 def _explain(error: Any) -> str:
     path = [part for part in error["loc"] if isinstance(part, str)]
     key = ".".join(path)
     if error["type"] == "extra_forbidden":
-        close = difflib.get_close_matches(path[-1], _keys_under(path[:-1]), n=1)
-        return f"{key}: unknown key" + (f". Did you mean {close[0]}?" if close else "")
+        known = _keys_under(path[:-1])
+        close = difflib.get_close_matches(path[-1].lower(), known, n=1)
+        hint = f"Did you mean {close[0]}?" if close else f"The keys here are {', '.join(known)}"
+        return f"{key}: unknown key. {hint}"
+    if error["type"] == "invalid_key":
+        return f"{'.'.join(map(str, error['loc']))}: unknown key"
+    if error["type"] == "model_type":
+        return (
+            f"{key}: should hold the keys {', '.join(_keys_under(path))} (got {error['input']!r})"
+        )
     if error["type"] == "string_pattern_mismatch" and key == "name":
         return f"name: use letters, digits, spaces and _ . + - only, not {error['input']!r}"
     message = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     shown = "" if isinstance(error["input"], dict) else f" (got {error['input']!r})"
+    if isinstance(error["input"], str) and "," in error["input"]:
+        shown += ". A list goes in brackets, as in [1, 2], and a number has no comma"
     return f"{key}: {message}{shown}"
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from optgap.files import checksum
-from optgap.resources import PACKAGE
+from optgap.resources import PACKAGE, SCRIPTS
 
 
 def digest(*parts: Any) -> str:
@@ -28,6 +28,13 @@ def code_digest(*modules: str) -> str:
     return digest(reached)
 
 
+@cache
+def study_digest(study: str) -> str:
+    """Covers all the code that draws, fits and scores a study's instances."""
+    scripts = [checksum(SCRIPTS / name) for name in ("draw_instances.py", "fit_and_score.py")]
+    return digest(code_digest(f"optgap.studies.{study}", "optgap.sweep.batch"), scripts)
+
+
 def _source_of(module: str) -> Path | None:
     package, *parts = module.split(".")
     source = PACKAGE.joinpath(*parts).with_suffix(".py")
@@ -38,7 +45,13 @@ def _source_of(module: str) -> Path | None:
 def _imports_in(source: Path) -> list[str]:
     """Every name that might be a module, imports inside functions included."""
     names = []
-    for node in ast.walk(ast.parse(source.read_bytes())):
+    statements: list[ast.AST] = [ast.parse(source.read_bytes(), source)]
+    while statements:
+        node = statements.pop()
+        # Every job does this, and ast.walk would spend most of its time inside expressions.
+        statements += [
+            part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.expr)
+        ]
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module:

@@ -2,16 +2,20 @@
 
 import json
 import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from optgap.files import checksum
+from optgap.resources import SNAPSHOT
 from optgap.studies.settings import Cell
 from optgap.studies.study import Step, Study
 from optgap.sweep.config import ConfigError, Run
-from optgap.sweep.fingerprint import code_digest, digest
+from optgap.sweep.fingerprint import code_digest, digest, study_digest
 
 MAX_FITS = 2_000_000
 MAX_JOBS = 50_000
@@ -22,31 +26,47 @@ MILP_SECONDS_PER_JOB = 60
 class Job:
     """`order` is the JSON that the job's script reads. `needs` are files and jobs' folders."""
 
-    rule: str
     order: str
     needs: list[str]
-    fits: int = 0
     milp_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Series:
+    """Jobs that differ only in their instances. Fits name the series that has `drawn` them."""
+
+    order: dict[str, Any]
+    drawn: str = ""
+    milp_seconds: float = 0.0
+
+    def job(self, first: int, stop: int) -> Job:
+        drawn = {"drawn": f"{self.drawn}-{first}-{stop}"} if self.drawn else {}
+        order = json.dumps(self.order | {"first": first, "stop": stop} | drawn)
+        needs = [*drawn.values(), *self.order["data"].values()]
+        return Job(order, needs, (stop - first) * self.milp_seconds)
 
 
 class Plan:
     """All paths are relative to the working directory.
 
     A job's folder is named by a digest of its settings, data and code. So a folder that exists is
-    up to date, and a change reaches exactly the jobs whose digests it enters.
+    up to date, and a change reaches exactly the jobs whose digests it enters. A batch's name ends
+    in its range of instances.
     """
 
     def __init__(self, config: Run) -> None:
         self.config = config
         self.root = f"results/{config.name}"
-        self.jobs: dict[str, Job] = {}
         self.tables: dict[str, list[str]] = {}  # table -> the folders that hold its parts
         self.tables_of: dict[str, list[str]] = {}  # study -> its tables
         self.figures: dict[str, str] = {}  # figure -> its study
         self.step_rules: dict[str, None] = {}
         self.checksums: dict[str, str] = {}
-        self._checksum = cache(checksum)
-        _refuse_if_huge(config)
+        self.fits: Counter[float] = Counter()  # a fit's MILP seconds -> how many there are
+        self.stored_fits = 0
+        self._steps: dict[str, Job] = {}
+        self._series: dict[str, Series] = {}
+        self._checksum, self._stored = cache(_input_checksum), cache(_stored_batches)
         for name, study in config.chosen().items():
             self._add_study(name, study)
 
@@ -67,58 +87,84 @@ class Plan:
                 contents[key] = Path(paths[key]).name
             else:
                 paths[key] = str(source)
-                contents[key] = self.checksums[source.name] = self._checksum(source)
+                label = source.name if source.parent == SNAPSHOT else str(source)
+                contents[key] = self.checksums[label] = self._checksum(source)
         code = code_digest(step.function.partition(":")[0])
         order = {"function": step.function, "arguments": step.arguments}
         folder = f"{self.root}/data/{step.rule}/{digest(order, contents, code)}"
         self.step_rules[step.rule] = None
-        self.jobs[folder] = Job(step.rule, json.dumps(order | {"inputs": paths}), [*paths.values()])
+        self._steps[folder] = Job(json.dumps(order | {"inputs": paths}), [*paths.values()])
         return folder
 
     def _add_cell(self, name: str, study: Study, cell: Cell) -> list[str]:
         data = {key: self._add_step(step) for key, step in study.data(cell).items()}
-        code = code_digest(f"optgap.studies.{name}", "optgap.sweep.batch")
+        order = {"study": name, "seed": self.config.seed, "cell": cell, "code": study_digest(name)}
+        key = digest(order, [Path(folder).name for folder in data.values()])
+        drawn = f"{self.root}/instances/{name}/{key}"
+        self._series[drawn] = Series(order | {"data": data})
         solver, folders = study.solver or self.config.solver, []
         for method in study.methods:
             for options in study.options(method):
                 seconds = study.milp_seconds(method, options)
                 how = {"name": method, "solver": solver, "options": options}
-                size = _batch_size(self.config, seconds)
-                for first in range(0, study.instances, size):
-                    batch = {"study": name, "seed": self.config.seed, "cell": cell}
-                    batch |= {"first": first, "stop": min(first + size, study.instances)}
-                    folders.append(self._add_batch(batch, data, code, how, seconds))
+                kind = "milps" if seconds else "fits"
+                stem = f"{self.root}/{kind}/{name}/{method}-{digest(key, how)}"
+                self._series[stem] = Series(order | {"data": data, "method": how}, drawn, seconds)
+                folders += self._batches(stem, study.instances, _batch_size(self.config, seconds))
         return folders
 
-    def _add_batch(
-        self, batch: dict[str, Any], data: dict[str, str], code: str, how: Cell, seconds: float
-    ) -> str:
-        key = digest(batch, [Path(folder).name for folder in data.values()], code)
-        drawn = f"{self.root}/instances/{batch['study']}/{key}"
-        order = batch | {"data": data}
-        self.jobs[drawn] = Job("draw_instances", json.dumps(order), [*data.values()])
+    def _batches(self, stem: str, instances: int, size: int) -> Iterator[str]:
+        """Folders that cover the instances. A stored batch is kept, whatever its size."""
+        stored, first = self._stored(stem.rpartition("/")[0]), 0
+        while first < instances:
+            stops = [stop for stop in stored.get(f"{stem}-{first}", []) if stop <= instances]
+            stop = max(stops, default=min((first // size + 1) * size, instances))
+            self.fits[self._series[stem].milp_seconds] += stop - first
+            self.stored_fits += stop - first if stops else 0
+            yield f"{stem}-{first}-{stop}"
+            first = stop
 
-        rule, kind = ("solve_milps", "milps") if seconds else ("fit_and_score", "fits")
-        folder = f"{self.root}/{kind}/{batch['study']}/{how['name']}-{digest(key, how)}"
-        order |= {"drawn": drawn, "method": how}
-        fits = batch["stop"] - batch["first"]
-        self.jobs[folder] = Job(
-            rule, json.dumps(order), [drawn, *data.values()], fits, fits * seconds
-        )
-        return folder
+    def job(self, folder: str) -> Job:
+        """The job that fills a folder. It does not depend on which batches are stored."""
+        if folder in self._steps:
+            return self._steps[folder]
+        stem, *instances = folder.rsplit("-", 2)
+        if stem not in self._series:
+            raise LookupError(f"{folder} is from another config, or from code that has changed")
+        return self._series[stem].job(*map(int, instances))
+
+    def has_timed_milps(self) -> bool:
+        return any(0 < seconds < math.inf for seconds in self.fits)
 
     def summary(self) -> str:
         """The size of the run, finished jobs included."""
-        convex = sum(job.fits for job in self.jobs.values() if not job.milp_seconds)
-        milps = sum(job.fits for job in self.jobs.values()) - convex
-        hours = sum(job.milp_seconds for job in self.jobs.values()) / 3600
+        convex = self.fits[0]
+        milps = self.fits.total() - convex
+        hours = sum(seconds * fits for seconds, fits in self.fits.items()) / 3600
         if math.isinf(hours):
             budget = "limited by work, not by time"
         else:
-            amount = f"{hours:.3g} core-hours" if hours >= 1 else f"{60 * hours:.3g} core-minutes"
+            amount = f"{hours:,.4g} core-hours" if hours >= 1 else f"{60 * hours:.3g} core-minutes"
             budget = f"with a budget of {amount}"
         of_milps = f"{milps:,} MILPs, {budget}" if milps else "no MILPs"
-        return f"{self.config.name}: {convex:,} convex fits and {of_milps}."
+        stored = f" Already stored: {self.stored_fits:,}." if self.stored_fits else ""
+        return f"{self.config.name}: {convex:,} convex fits and {of_milps}.{stored}"
+
+
+def _input_checksum(source: Path) -> str:
+    try:
+        return checksum(source)
+    except OSError as error:
+        raise ConfigError(f"cannot read {error.filename}: {error.strerror}") from None
+
+
+def _stored_batches(parent: str) -> dict[str, list[int]]:
+    """For each "<stem>-<first>" in this folder, where its batches stop."""
+    stops = defaultdict(list)
+    for folder in Path(parent).glob("*"):
+        if match := re.fullmatch(r"(.+-\d+)-(\d+)", folder.name):
+            stops[f"{parent}/{match[1]}"].append(int(match[2]))
+    return stops
 
 
 def _batch_size(config: Run, milp_seconds: float) -> int:
@@ -128,7 +174,8 @@ def _batch_size(config: Run, milp_seconds: float) -> int:
     return max(1, min(config.batch_size, int(MILP_SECONDS_PER_JOB / milp_seconds)))
 
 
-def _refuse_if_huge(config: Run) -> None:
+def check_size(config: Run) -> None:
+    """Refuse a grid past the limits, without listing its cells."""
     fits = jobs = 0
     for study in config.chosen().values():
         cells = math.prod(len(values) for values in study.grid().values())

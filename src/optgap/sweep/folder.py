@@ -1,0 +1,46 @@
+"""A run's results folder: one live run at a time, and no leftovers of dead ones."""
+
+import shutil
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from optgap.files import PARTIAL
+
+
+class FolderInUseError(RuntimeError):
+    """Another run is writing there."""
+
+
+def claim(root: Path) -> BaseFileLock:
+    """Lock the folder until this process ends, however it ends, and clear half-written files."""
+    root.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(root / ".lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise FolderInUseError(
+            f"Another run is writing to {root}. Wait for it, or give this one another name."
+        ) from None
+    for depth in range(3):
+        for scratch in list(root.glob("*/" * depth + f"{PARTIAL}*")):
+            _discard(scratch)
+    return lock
+
+
+def _discard(scratch: Path) -> None:
+    # A job that outlived its Snakemake may still write here. Moving the folder first makes that
+    # job fail, where it might otherwise publish whatever had not been deleted yet.
+    moved = scratch.with_name(f"{scratch.name}-old")
+    with suppress(FileNotFoundError):
+        scratch.rename(moved)
+    shutil.rmtree(moved, ignore_errors=True)
+
+
+def from_other_configs(root: Path, targets: Iterable[str]) -> list[str]:
+    """The tables and figures in the folder that this config does not make."""
+    current = {Path(target).with_suffix("") for target in targets}
+    found = [*root.glob("tables/*.csv"), *root.glob("figures/*.png")]
+    return sorted(file.name for file in found if file.with_suffix("") not in current)
