@@ -11,6 +11,8 @@ for step in PLAN.step_rules:
             directory(f"{RESULTS}/data/{step}/{{key}}"),
         log:
             f"{RESULTS}/logs/{step}/{{key}}.log",
+        # A cluster's nodes often have no network.
+        localrule: step.startswith("fetch_")
         conda:
             ENVIRONMENT
         threads: 1

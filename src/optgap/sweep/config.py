@@ -2,10 +2,10 @@
 
 import difflib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import yaml
-from pydantic import BaseModel, Field, StringConstraints, ValidationError, create_model
+from pydantic import Field, StringConstraints, ValidationError, create_model
 
 from optgap.solvers.errors import SolverError
 from optgap.solvers.licence import check_licence
@@ -118,9 +118,18 @@ def _explain(error: Any) -> str:
 
 
 def _keys_under(path: list[str]) -> list[str]:
-    section: Any = Config
+    section: type[Settings] = Config
     for key in path:
-        kind = section.model_fields[key].annotation if key in section.model_fields else section
-        kinds = [kind, *getattr(kind, "__args__", ())]
-        section = next((k for k in kinds if isinstance(k, type(BaseModel))), section)
+        section = section_class(section, key) or section
     return list(section.model_fields)
+
+
+def section_class(section: type[Settings], key: str) -> type[Settings] | None:
+    """The class of the section, or of the list of sections, that a key holds."""
+    kinds = [section.model_fields[key].annotation] if key in section.model_fields else []
+    while kinds:
+        kind = kinds.pop(0)
+        if isinstance(kind, type) and issubclass(kind, Settings):
+            return kind
+        kinds += get_args(kind)
+    return None

@@ -1,0 +1,545 @@
+# Written by `python -m optgap.sweep.reference`.
+$defs:
+  KnapsackStudy:
+    additionalProperties: false
+    properties:
+      methods:
+        anyOf:
+        - enum:
+          - ls
+          - spo_plus
+          - reg
+          - absolute
+          - huber
+          type: string
+        - items:
+            enum:
+            - ls
+            - spo_plus
+            - reg
+            - absolute
+            - huber
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - ls
+        - spo_plus
+        - reg
+        description: The losses to compare.
+        title: Methods
+      instances:
+        default: 30
+        description: Random knapsacks per cell.
+        minimum: 1
+        title: Instances
+        type: integer
+      solver:
+        anyOf:
+        - enum:
+          - auto
+          - highs
+          - pyomo-highs
+          - pyomo-gurobi
+          type: string
+        - type: 'null'
+        default: null
+        description: Overrides the top-level `solver` for this study.
+        title: Solver
+      m:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 10
+        description: Items.
+        title: M
+      k:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 5
+        description: Features, the constant one included.
+        title: K
+      n:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 100
+        - 200
+        - 300
+        - 400
+        - 500
+        description: Training samples.
+        title: N
+      degree:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - items:
+            exclusiveMinimum: 0
+            type: number
+          minItems: 1
+          type: array
+        default:
+        - 1
+        - 3
+        - 5
+        description: The power in the values' model. At 1, a linear predictor is well
+          specified.
+        title: Degree
+      noise:
+        anyOf:
+        - maximum: 1
+          minimum: 0
+          type: number
+        - items:
+            maximum: 1
+            minimum: 0
+            type: number
+          minItems: 1
+          type: array
+        default:
+        - 0.1
+        description: The half-width of the multiplicative noise. The paper's text
+          has 0.1, its caption 0.2.
+        title: Noise
+      truth:
+        anyOf:
+        - enum:
+          - positive
+          - normal
+          - bernoulli
+          type: string
+        - items:
+            enum:
+            - positive
+            - normal
+            - bernoulli
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - positive
+        description: The law of the true coefficients, which the paper leaves open.
+        title: Truth
+      test_size:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 10000
+        description: Test samples.
+        title: Test Size
+      milp:
+        $ref: '#/$defs/Milp'
+        description: Settings of the method `reg`.
+      milp_also:
+        default: []
+        description: More grids like `milp`, for a sweep that is not every combination
+          of its values.
+        items:
+          $ref: '#/$defs/Milp'
+        title: Milp Also
+        type: array
+    title: KnapsackStudy
+    type: object
+  Milp:
+    additionalProperties: false
+    properties:
+      lam:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - items:
+            exclusiveMinimum: 0
+            type: number
+          minItems: 1
+          type: array
+        default:
+        - 0.01
+        description: The weight of the regularizer.
+        title: Lam
+      time_limit:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - items:
+            exclusiveMinimum: 0
+            type: number
+          minItems: 1
+          type: array
+        default:
+        - 2
+        description: Seconds for each MILP, apart from making its start. The paper's
+          is 300.
+        title: Time Limit
+      work_limit:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        - type: 'null'
+        default: null
+        description: Branch-and-bound nodes for each MILP. It replaces `time_limit`,
+          and makes runs repeatable.
+        title: Work Limit
+      start:
+        anyOf:
+        - enum:
+          - descent
+          - ls
+          - none
+          type: string
+        - items:
+            enum:
+            - descent
+            - ls
+            - none
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - descent
+        description: The MILP's first incumbent. The paper states none.
+        title: Start
+    title: Milp
+    type: object
+  MulticlassStudy:
+    additionalProperties: false
+    properties:
+      methods:
+        anyOf:
+        - enum:
+          - ls
+          - spo_plus
+          - absolute
+          - huber
+          type: string
+        - items:
+            enum:
+            - ls
+            - spo_plus
+            - absolute
+            - huber
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - ls
+        - spo_plus
+        description: The losses to compare.
+        title: Methods
+      instances:
+        default: 100
+        description: Random models per cell.
+        minimum: 1
+        title: Instances
+        type: integer
+      solver:
+        anyOf:
+        - enum:
+          - auto
+          - highs
+          - pyomo-highs
+          - pyomo-gurobi
+          type: string
+        - type: 'null'
+        default: null
+        description: Overrides the top-level `solver` for this study.
+        title: Solver
+      m:
+        anyOf:
+        - ge: 2
+          minimum: 1
+          type: integer
+        - items:
+            ge: 2
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 4
+        description: Classes.
+        title: M
+      k:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 4
+        description: Features.
+        title: K
+      intercept:
+        anyOf:
+        - type: boolean
+        - items:
+            type: boolean
+          minItems: 1
+          type: array
+        default:
+        - false
+        description: Whether the predictors have an intercept. The paper states none.
+        title: Intercept
+      n:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 100
+        - 200
+        - 300
+        - 400
+        - 500
+        - 600
+        - 700
+        - 800
+        - 900
+        - 1000
+        description: Training samples.
+        title: N
+      test_size:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 100000
+        description: Test samples.
+        title: Test Size
+    title: MulticlassStudy
+    type: object
+  PortfolioStudy:
+    additionalProperties: false
+    properties:
+      methods:
+        anyOf:
+        - enum:
+          - ls
+          - spo_plus
+          - absolute
+          - huber
+          type: string
+        - items:
+            enum:
+            - ls
+            - spo_plus
+            - absolute
+            - huber
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - ls
+        - spo_plus
+        description: The losses to compare.
+        title: Methods
+      instances:
+        default: 100
+        description: Random choices of stocks and days per cell.
+        minimum: 1
+        title: Instances
+        type: integer
+      solver:
+        anyOf:
+        - enum:
+          - auto
+          - highs
+          - pyomo-highs
+          - pyomo-gurobi
+          type: string
+        - type: 'null'
+        default: null
+        description: Overrides the top-level `solver` for this study.
+        title: Solver
+      m:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 10
+        - 15
+        - 20
+        - 25
+        - 30
+        description: Stocks.
+        title: M
+      n:
+        anyOf:
+        - ge: 2
+          minimum: 1
+          type: integer
+        - items:
+            ge: 2
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 100
+        - 200
+        - 300
+        - 400
+        - 500
+        description: Training days.
+        title: N
+      test_days:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 10
+        description: Days to test on, right after the training days.
+        title: Test Days
+      factor_lag:
+        anyOf:
+        - minimum: 0
+          type: integer
+        - items:
+            minimum: 0
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 0
+        description: Days by which the factors precede the returns. The paper's 0
+          looks ahead.
+        title: Factor Lag
+      prices:
+        $ref: '#/$defs/Source'
+      factors:
+        $ref: '#/$defs/Source'
+    title: PortfolioStudy
+    type: object
+  Source:
+    additionalProperties: false
+    properties:
+      source:
+        const: snapshot
+        default: snapshot
+        description: Where the data come from.
+        title: Source
+        type: string
+    title: Source
+    type: object
+additionalProperties: false
+properties:
+  name:
+    default: reproduction
+    description: Outputs go to `results/<name>/`.
+    maxLength: 100
+    pattern: ^\w[\w .+-]*$
+    title: Name
+    type: string
+  seed:
+    default: 0
+    description: The root of every random stream.
+    minimum: 0
+    title: Seed
+    type: integer
+  studies:
+    anyOf:
+    - enum:
+      - knapsack
+      - multiclass
+      - portfolio
+      type: string
+    - items:
+        enum:
+        - knapsack
+        - multiclass
+        - portfolio
+        type: string
+      minItems: 1
+      type: array
+    default:
+    - portfolio
+    - knapsack
+    - multiclass
+    description: The studies to run.
+    title: Studies
+  solver:
+    default: auto
+    description: How to fit. `auto` is the fastest exact route.
+    enum:
+    - auto
+    - highs
+    - pyomo-highs
+    - pyomo-gurobi
+    title: Solver
+    type: string
+  batch_size:
+    default: 100
+    description: Instances per job. It changes no result.
+    le: 10000
+    minimum: 1
+    title: Batch Size
+    type: integer
+  knapsack:
+    anyOf:
+    - $ref: '#/$defs/KnapsackStudy'
+    - type: 'null'
+    default: null
+  multiclass:
+    anyOf:
+    - $ref: '#/$defs/MulticlassStudy'
+    - type: 'null'
+    default: null
+  portfolio:
+    anyOf:
+    - $ref: '#/$defs/PortfolioStudy'
+    - type: 'null'
+    default: null
+title: Config
+type: object
