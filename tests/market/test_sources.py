@@ -67,6 +67,7 @@ def files(tmp_path):
         ({"n": 1248}, "is 1258, but the data has 1257 days"),
         ({"n": 1247, "factor_lag": [0, 2]}, "has 1256 days"),
         ({"m": 30, "n": [30, 100]}, "singular.*shrinkage: ledoit_wolf"),
+        ({"n": 2, "shrinkage": "ledoit_wolf"}, "even with shrinkage"),
     ],
 )
 def test_what_cannot_run_is_refused_with_the_cause(portfolio, cause):

@@ -46,6 +46,8 @@ class PortfolioStudy(Study):
         m, n, unshrunk = max(self.m), min(self.n), "none" in self.shrinkage
         supply = supply_of(self.prices, self.factors, max(self.factor_lag), distinct=unshrunk)
         supply.must_cover(m, max(self.n) + max(self.test_days))
+        if n == 2 and m > 1:
+            raise ValueError("the covariance over n = 2 days is singular, even with shrinkage")
         if unshrunk and m >= n:
             raise ValueError(
                 f"the covariance of m = {m} stocks over n = {n} days is singular: it needs more "

@@ -10,6 +10,7 @@ from urllib.parse import quote
 import pandas as pd
 import yfinance
 from curl_cffi import requests
+from curl_cffi.requests import exceptions
 from tqdm import tqdm
 from yfinance.exceptions import YFRateLimitError
 
@@ -25,6 +26,7 @@ from optgap.data.market.downloads import (
 )
 
 MAX_FAILURES_IN_A_ROW = 5
+NETWORK_FAULTS = (exceptions.ConnectionError, exceptions.ProxyError, exceptions.Timeout)
 
 
 class Unreachable(OSError):
@@ -111,7 +113,7 @@ def _closes(session: Session, ticker: str, start: str, end: str) -> pd.Series:
     except Exception as error:
         if _says_no_data(session.answer):
             return pd.Series(dtype=float)
-        if not isinstance(error, requests.exceptions.ConnectionError | requests.exceptions.Timeout):
+        if not isinstance(error, NETWORK_FAULTS):
             raise
         if session.reached:
             raise Busy("a lost connection") from None
