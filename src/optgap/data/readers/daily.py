@@ -10,7 +10,7 @@ import pandas as pd
 from optgap.arguments import Array
 from optgap.data.readers.dates import DATE
 from optgap.data.readers.formats import load
-from optgap.data.readers.grid import filled, matches
+from optgap.data.readers.grid import filled, fold, matches
 from optgap.data.readers.layout import VALUE
 from optgap.data.readers.numerals import MISSING
 from optgap.data.readers.sheet import Sheet
@@ -21,7 +21,7 @@ _COMPACT_DATE = r"(?:18|19|20)\d\d[01]\d(?:[0-3]\d)?"
 
 def key(name: str) -> str:
     """One spelling for Adj Close, adj_close and <ADJCLOSE>."""
-    return re.sub(r"[\W_]", "", name).casefold()
+    return re.sub(r"[\W_]", "", fold(name))
 
 
 def open_daily(path: Path, decimal: str | None) -> tuple[Sheet, int]:
@@ -29,16 +29,30 @@ def open_daily(path: Path, decimal: str | None) -> tuple[Sheet, int]:
     sheet = Sheet.find(load(path), decimal)
     column = _date_column(sheet)
     if re.fullmatch(f"(?i){DATE}|{_COMPACT_DATE}", sheet.names[column]):
-        raise sheet.error(sheet.header, "holds data, but a row of column names must come first")
-    keep = matches(sheet.text([column]), r".*\d.*")
-    undated = sheet.grid.block(sheet.rows[~keep], range(len(sheet.names)))
-    has_value = matches(undated, VALUE).reshape(-1, len(sheet.names)).any(axis=1)
-    # Tickers can be numbers, so yfinance's second row of names goes by its label.
-    labelled = matches(sheet.grid.block(sheet.rows[~keep], [column]), "ticker|symbols?")
-    keep[~keep] = has_value & ~labelled
-    if not keep.any():
+        raise sheet.error(sheet.header, "holds data, but a name for each column must come first")
+    rows = sheet.rows[_holds_data(sheet, column)]
+    if not len(rows):
         raise sheet.header_error("there are no rows of data below it")
-    return replace(sheet, rows=sheet.rows[keep]), column
+    names = list(sheet.names)
+    if key(names[column]) in ("price", "ticker"):  # yfinance's label for the row, not the column
+        names[column] = "Date"
+    return replace(sheet, rows=rows, names=names), column
+
+
+def _holds_data(sheet: Sheet, date_column: int) -> Array:
+    """All rows but those of words alone: more names above the data, and notes."""
+    dated = matches(sheet.text([date_column]), rf"\d.*|{DATE}")
+    undated, width = sheet.rows[~dated], len(sheet.names)
+    cells = sheet.grid.block(undated, range(width))
+    has_value = matches(cells, VALUE).reshape(-1, width).any(axis=1)
+    # Tickers can be numbers, so yfinance's row of them goes by its label.
+    has_value &= ~matches(sheet.grid.block(undated, [date_column]), "ticker|symbols?")
+    # Other names part-way down start another table, whose columns may mean something else.
+    inside = np.maximum.accumulate(dated) & np.maximum.accumulate(dated[::-1])[::-1]
+    differs = (cells.to_numpy(zero_copy_only=False).reshape(-1, width) != sheet.names).any(axis=1)
+    several = filled(cells).reshape(-1, width).sum(axis=1) > 1
+    dated[~dated] = has_value | (inside[~dated] & differs & several)
+    return dated
 
 
 def _date_column(sheet: Sheet) -> int:
@@ -103,6 +117,8 @@ def trading_days(
                 f"intraday rows: row {sheet.rows[first] + 1} has another time on "
                 f"{days[again]:%Y-%m-%d}. Export daily data, with one row a day"
             )
+        elif "time" in map(key, sheet.names):
+            problem += ". If these are intraday rows, export daily data instead"
         elif tickers is None and repeats.mean() > 0.4:
             problem += ". If a column says whose row it is, name that column 'Ticker'"
         raise sheet.error(sheet.rows[again], problem, column=column)

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from optgap.arguments import Array, one_of
-from optgap.data.readers.daily import check_distinct, open_daily, series_columns, trading_days
+from optgap.data.readers.daily import check_distinct, key, open_daily, series_columns, trading_days
 from optgap.data.readers.grid import matches
 from optgap.data.readers.sheet import Sheet
 
+_FRENCH_NAMES = ("Mkt-RF", "SMB", "HML", "RMW", "CMA", "Mom", "RF")
 _FRENCH_MISSING = (-99.99, -999.0)
 _FRENCH_NOTES = r"This file was created .*database.*|Copyright .*Kenneth R\. French"
 
@@ -34,7 +35,8 @@ def read_factors(
         raise sheet.error(sheet.rows[0], problem, column=date_column)
     days = trading_days(sheet, date_column, date_format)
     columns = series_columns(sheet, date_column)
-    names = [sheet.names[column] for column in columns]
+    usual = {key(name): name for name in _FRENCH_NAMES}
+    names = [usual.get(key(sheet.names[column]), sheet.names[column]) for column in columns]
     check_distinct(sheet, columns, names)
     values = sheet.numbers(columns, percent=1)
     values[np.isin(values, _FRENCH_MISSING)] = np.nan

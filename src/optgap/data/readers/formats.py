@@ -106,7 +106,7 @@ def _separator(lines: list[str]) -> str:
 
 def _records(path: Path, lines: Iterator[str], separator: str) -> Iterator[list[str]]:
     # An unclosed quote would swallow the rest of the file, and with it this last line.
-    end, row, record = "\0", 0, list[str]()
+    end, row, record = "\0end\0", 0, list[str]()
     reader = csv.reader(itertools.chain(lines, [end]), delimiter=separator, skipinitialspace=True)
     try:
         for record in reader:

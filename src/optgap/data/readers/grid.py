@@ -1,10 +1,11 @@
 """A file's cells as text, in rows of any length."""
 
 import itertools
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,8 @@ import pyarrow.compute as pc
 
 from optgap.arguments import Array
 
-Text = pa.Array  # of strings: a tenth of the memory of Python's, and matched in compiled code
+# Strings in Arrow take far less memory than in Python, and are matched in compiled code.
+Text: TypeAlias = pa.Array
 Indices = Sequence[int] | Array
 
 
@@ -54,6 +56,11 @@ class Grid:
 
     def block(self, rows: Indices, columns: Indices) -> Text:
         return self.cells.take(self.positions(rows, columns)).fill_null("")
+
+
+def fold(name: str) -> str:
+    """One spelling for names that differ in letter case, or in how an accent is encoded."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def flags(booleans: pa.Array) -> Array:

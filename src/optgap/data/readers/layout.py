@@ -8,7 +8,7 @@ from optgap.data.readers.grid import Grid, filled, matches
 from optgap.data.readers.numerals import MISSING, NUMBER
 
 VALUE = f"{NUMBER}|{DATE}"
-UNIT = r"\(.*\)|\[.*\]"
+_UNIT = r"\(.*\)|\[.*\]|\p{Sc}|%|USD|EUR|GBP"
 _TOTAL = r"(?:(?:grand )?totals?|sum|summe|gesamt|average|mean):?"
 _SAMPLE = 100  # rows in which the header is looked for
 
@@ -45,7 +45,7 @@ def find_header(grid: Grid, rows: Array) -> int:
 
 def _likeness_to_header(grid: Grid, row: int) -> tuple[int, bool]:
     text = grid.block([row], range(len(grid.row(row))))
-    names = text.filter(~matches(text, f"|{VALUE}|{UNIT}|.*:"))
+    names = text.filter(~matches(text, f"|{VALUE}|{_UNIT}|.*:"))
     return len(names.unique()), bool(matches(names, "date").any())
 
 
@@ -55,7 +55,7 @@ def find_body(grid: Grid, rows: Array, header: int) -> Array:
     columns = range(len(grid.row(header)))
     if len(body) and grid.header is None:
         first = grid.block(body[:1], columns)
-        if matches(first, f"|{UNIT}").all() and not matches(first, NUMBER).any():
+        if matches(first, _UNIT).any() and not matches(first, VALUE).any():
             body = body[1:]
         body = _without_notes(grid, body, header)
     while len(body) > 1 and _is_total(grid, body, columns):

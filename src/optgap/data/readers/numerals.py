@@ -28,7 +28,8 @@ def _dressed(digits: str) -> str:
     """The pattern of those digits with a sign, a currency, or an accountant's brackets."""
     sign, before = f"(?:[+]|{_MINUS})", rf"(?:{_CURRENCY}\pZ*)?"
     amount = rf"{digits}(?:\pZ*(?:{_CURRENCY}|%))?"
-    return rf"(?:{sign}?{before}|{before}{sign}){amount}|{before}\({before}{amount}\)"
+    signed = f"(?:{sign}?{before}|{before}{sign}){amount}|{before}{amount}-"
+    return rf"{signed}|{before}\({before}{amount}\)"
 
 
 _WITH = {mark: _dressed(_digits(mark)) for mark in MARKS}
@@ -63,6 +64,7 @@ def parse(text: Text, decimal: str, *, percent: float = 100) -> tuple[Array, Arr
     bare = pc.replace_substring_regex(text, f"(?i){_CURRENCY}", "")
     bare = pc.replace_substring_regex(bare, rf"{_MINUS}|\(", "-")
     bare = pc.replace_substring_regex(bare, f"[^-0-9eE{decimal}]", "")
+    bare = pc.replace_substring_regex(bare, "^(.+)-$", r"-\1")
     values = _floats(pc.replace_substring(bare, ",", "."), is_number)
     values[flags(pc.match_substring(text, "%"))] /= percent
     return values, ~(is_number | matches(text, MISSING)) | np.isinf(values)

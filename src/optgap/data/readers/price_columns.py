@@ -1,6 +1,8 @@
 """Which columns of a table hold the prices, and whose they are."""
 
+import itertools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +14,10 @@ from optgap.data.readers.sheet import Sheet
 
 # Names as `key` spells them. The first that a table has is taken.
 _ADJUSTED = ("adjclose", "adjustedclose", "closeadj", "adjusted", "adjprice", "adjustedprice")
-_CLOSE = ("close", "closelast", "closeprice", "closingprice", "price", "last", "lastprice")
-_TRANSLATED = ("zamkniecie", "zuletzt", "schlusskurs", "dernier", "último", "ultimo")
+_CLOSE = ("close", "closelast", "closeprice", "closingprice", "price", "lastprice", "last")
+_TRANSLATED = ("zamkniecie", "zuletzt", "schluss", "schlusskurs", "dernier", "último", "ultimo")
 _PRICES = (*_ADJUSTED, *_CLOSE, *_TRANSLATED)
-_OTHERS = ("open", "high", "low", "volume", "vol", "change", "dividends", "stocksplits")
+_OTHERS = ("open", "high", "low", "volume", "volumen", "vol", "change", "dividends", "stocksplits")
 _FIELDS = (*_PRICES, *_OTHERS)
 _TICKERS = ("ticker", "symbol", "tic", "permno", "stock", "asset", "code", "name", "company")
 
@@ -54,23 +56,23 @@ def find_prices(sheet: Sheet, date_column: int, price_column: str | None) -> Wid
 
 
 def _are_fields(names: list[str]) -> bool:
-    """Whether names are those of one ticker's export. LOW and OPEN are tickers too."""
+    """Whether names are those of one ticker's export. LOW, OPEN and HIGH are tickers too."""
     keys = {_field(name) for name in names}
     others = keys.intersection(_OTHERS)
-    return bool(keys.intersection(_PRICES) or others & {"high", "volume"}) or keys == others
+    telling = others - {"low", "open"} and 5 * len(others) >= len(keys)
+    return bool(keys.intersection(_PRICES) or telling)
 
 
 def _field(name: str) -> str:
-    """The key of a name without its unit, as in Close (USD)."""
-    return key(re.sub(r"\s*[(\[].*[)\]]$", "", name))
+    """The key of a name without its number or its unit, as in 4. close or Close (USD)."""
+    return key(re.sub(r"^\d\. |\s*[(\[].*[)\]]$", "", name))
 
 
 def _price_column(sheet: Sheet, fields: dict[int, str], price_column: str | None) -> int:
-    for spell, wanted in (
-        [(_field, name) for name in _PRICES]
-        if price_column is None
-        else [(str, str(price_column)), (key, key(str(price_column)))]
-    ):
+    attempts: list[tuple[Callable[[str], str], str]] = [(_field, name) for name in _PRICES]
+    if price_column is not None:
+        attempts = [(str, str(price_column)), (key, key(str(price_column)))]
+    for spell, wanted in attempts:
         for column, field in fields.items():
             if spell(field) == wanted:
                 return column
@@ -91,20 +93,19 @@ def _ticker_column(sheet: Sheet, is_export: bool) -> int | None:
 
 def _stacked_names(sheet: Sheet, date_column: int) -> dict[int, tuple[str, str]]:
     """Each column's field and ticker, from two rows of names in either order, as yfinance's."""
-    width, first = len(sheet.names), sheet.rows[0]
-    above = range(max(sheet.header - 1, 0), min(first, sheet.header + 3))
-    rows = [sheet.grid.block([row], range(width)).to_pylist() for row in above]
-    columns = [column for column in range(width) if column != date_column]
-    for fields in rows:
-        named = [column for column in columns if fields[column]]
-        if 2 * sum(key(fields[column]) in _FIELDS for column in named) <= len(named):
-            continue
-        repeated = len({fields[column] for column in named}) < len(named)
-        for tickers in rows:
+    above = range(max(sheet.header - 1, 0), min(sheet.rows[0], sheet.header + 3))
+    rows = [sheet.grid.block([row], range(len(sheet.names))).to_pylist() for row in above]
+    for upper, lower in itertools.pairwise(rows):
+        columns = [i for i, name in enumerate(lower) if name and i != date_column]
+        # In a workbook the upper names are merged, and only the first of their cells is filled.
+        merged: list[str] = list(itertools.accumulate(upper, lambda left, name: name or left))
+        for fields, tickers in ((merged, lower), (lower, merged)):
+            labels = {i: (fields[i], tickers[i]) for i in columns if fields[i] and tickers[i]}
+            keys = [key(field) for field, _ in labels.values()]
             labelled = key(tickers[date_column]) in ("ticker", "symbol", "symbols")
-            complete = all(tickers[column] for column in named)
-            if tickers is not fields and complete and (labelled or repeated):
-                return {column: (fields[column], tickers[column]) for column in named}
+            repeated = len(set(keys)) < len(keys)
+            if 2 * sum(name in _FIELDS for name in keys) > len(keys) and (labelled or repeated):
+                return labels
     return {}
 
 

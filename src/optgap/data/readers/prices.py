@@ -8,7 +8,7 @@ import pandas as pd
 from optgap.arguments import Array
 from optgap.data.readers.daily import check_distinct, open_daily, trading_days
 from optgap.data.readers.formats import MAX_CELLS, SUFFIXES, check_size, is_hidden
-from optgap.data.readers.grid import filled
+from optgap.data.readers.grid import filled, fold
 from optgap.data.readers.price_columns import Long, find_prices
 from optgap.data.readers.sheet import Sheet
 
@@ -52,15 +52,29 @@ def _read_file(
         check_distinct(sheet, shape.columns, shape.tickers)
         days = trading_days(sheet, date_column, date_format)
         return pd.DataFrame(_prices(sheet, shape.columns), days, shape.tickers)
-    text = sheet.text([shape.ticker_column])
-    sheet.refuse(~filled(text), [shape.ticker_column], "stands where a ticker should")
-    encoded = text.dictionary_encode()
-    owners, tickers = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+    owners, tickers = _owners(sheet, shape.ticker_column, date_column)
     rows, days = trading_days(sheet, date_column, date_format, tickers=owners).factorize()
     check_size(path, len(days) * len(tickers), MAX_CELLS, "pairs of a day and a ticker")
     prices = np.full((len(days), len(tickers)), np.nan)
     prices[rows, owners] = _prices(sheet, [shape.price_column])[:, 0]
     return pd.DataFrame(prices, days.rename("date"), tickers)
+
+
+def _owners(sheet: Sheet, column: int, date_column: int) -> tuple[Array, list[str]]:
+    """A long table's tickers, and the index among them of each row's."""
+    text = sheet.text([column])
+    sheet.refuse(~filled(text), [column], "stands where a ticker should")
+    encoded = text.dictionary_encode()
+    owners, spellings = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+    merged, distinct = pd.Index([fold(name).rstrip(".") for name in spellings]).factorize()
+    if len(distinct) == len(spellings):
+        return owners, spellings
+    # amd is AMD typed another way. But BCpC and BCPC are two stocks, each with a row a day.
+    days = sheet.text([date_column]).dictionary_encode().indices.to_numpy()
+    if pd.MultiIndex.from_arrays([days, merged[owners]]).has_duplicates:
+        return owners, spellings
+    commonest = pd.Series(np.bincount(owners), spellings).groupby(merged).idxmax()
+    return merged[owners], commonest.tolist()
 
 
 def _prices(sheet: Sheet, columns: list[int]) -> Array:

@@ -2,6 +2,7 @@
 
 import difflib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 
 from optgap.arguments import Array, one_of
 from optgap.data.readers import dates, layout, numerals
-from optgap.data.readers.grid import Grid, Indices, Text, flags, matches
+from optgap.data.readers.grid import Grid, Indices, Text, flags, fold, matches
 
 
 @dataclass(frozen=True)
@@ -68,16 +69,14 @@ class Sheet:
     def column(self, name: str) -> int:
         """The column of that name: exactly, or else ignoring case and outer spaces."""
         name = str(name).strip()
-        if name in self.names:
-            found = [i for i, other in enumerate(self.names) if other == name]
-        else:
-            found = [i for i, other in enumerate(self.names) if other.casefold() == name.casefold()]
+        alike = self._by_folded_name.get(fold(name), [])
+        found = [column for column in alike if self.names[column] == name] or alike
         if len(found) > 1:
             rivals = " and ".join(f"{self.names[i]!r} (column {i + 1})" for i in found[:5])
             raise self.header_error(f"the name {name!r} is ambiguous between {rivals}")
         if not found:
-            folded = {other.casefold(): other for other in self.names}
-            near = [folded[n] for n in difflib.get_close_matches(name.casefold(), folded)]
+            close = difflib.get_close_matches(fold(name), self._by_folded_name)
+            near = [self.names[self._by_folded_name[other][0]] for other in close]
             hint = f"Did you mean {' or '.join(map(repr, near))}? " if near else ""
             raise self.header_error(f"no column is named {name!r}. {hint}{self.listing()}")
         return found[0]
@@ -119,6 +118,13 @@ class Sheet:
         except dates.DateError as error:
             row = self.rows[text.index(error.cell).as_py()]
             raise self.error(row, str(error), column=column) from None
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self.names):
+            columns.setdefault(fold(name), []).append(column)
+        return columns
 
     def _stored_as_number(self, columns: Indices) -> Array:
         if self.grid.stored_as_number is None:
