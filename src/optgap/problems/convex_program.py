@@ -190,7 +190,7 @@ def _known(
     if not isinstance(costs, Mapping):
         raise ValueError("known_costs must be a dictionary of {variable: cost}")
     index_of = {name: j for j, name in enumerate(names or ())}
-    known = {}
+    known: dict[int, float] = {}
     for variable, cost in costs.items():
         index = index_of.get(variable, variable)
         if not isinstance(index, numbers.Integral) or not 0 <= int(index) < size:

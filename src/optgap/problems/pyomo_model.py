@@ -31,14 +31,11 @@ def read_pyomo(model: Any) -> ImportedModel:
         pairs = zip(terms.linear_vars, terms.linear_coefs, strict=True)
         entries += [(i, column[variable], factor) for variable, factor in pairs]
         limits.append(np.subtract(_limits(row), terms.constant))
-    program = Program(
-        cost,
-        from_triplets(entries, (len(constraints), len(variables))),
-        *np.reshape(limits, (-1, 2)).T,
-        *np.reshape([_limits(variable) for variable in variables], (-1, 2)).T,
-        hessian=hessian,
-        integer=np.array([not variable.is_continuous() for variable in variables]),
-    )
+    matrix = from_triplets(entries, (len(constraints), len(variables)))
+    row_lower, row_upper = np.reshape(limits, (-1, 2)).T
+    lower, upper = np.reshape([_limits(variable) for variable in variables], (-1, 2)).T
+    integer = np.array([not variable.is_continuous() for variable in variables])
+    program = Program(cost, matrix, row_lower, row_upper, lower, upper, hessian, integer)
     names = [variable.name for variable in variables]
     return ImportedModel(program, names, maximise=objective.sense == pyo.maximize)
 
