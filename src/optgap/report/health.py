@@ -51,9 +51,9 @@ def _of_fits(fits: pd.DataFrame) -> dict[str, Any]:
         "Fits": len(fits),
         "Certified": (fits["status"] == "optimal").sum(),
         "Fallbacks": fits["fallback"].notna().sum(),
-        "Median s": fits["seconds"].median(),
-        "Longest s": fits["seconds"].max(),
-        "Total s": fits["seconds"].sum(),
+        "Median time": fits["seconds"].median(),
+        "Longest": fits["seconds"].max(),
+        "Total": fits["seconds"].sum(),
         "Solver": ", ".join(routes.index),
     }
 

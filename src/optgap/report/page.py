@@ -4,17 +4,18 @@ import base64
 import json
 import struct
 from dataclasses import dataclass
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import numpy as np
 import pandas as pd
 
 from optgap.report import claims, verdicts
 from optgap.report.departures import PROTOCOL, departures, open_choices
 from optgap.report.health import health
 from optgap.report.plot import Results, read_table
+from optgap.report.style import shown
 from optgap.report.summary import recommendation
 
 MAX_ROWS = 500
@@ -59,7 +60,7 @@ def page(root: Path, studies: dict[str, dict[str, list[str]]]) -> str:
         recommendation=recommendation(root, studies),
         claims={claim.name: claim for claim in claims.CLAIMS},
         verdicts=judged.fillna("").to_dict("records"),
-        evidence=evidence.fillna({"setting": "the only one"}),
+        evidence=evidence,
         min_instances=verdicts.MIN_INSTANCES,
         figures={
             study: [_figure(root, name) for name in studies[study]["figures"]] for study in order
@@ -73,6 +74,7 @@ def page(root: Path, studies: dict[str, dict[str, list[str]]]) -> str:
             if name in published
         },
         max_rows=MAX_ROWS,
+        constants=_constants,
     )
 
 
@@ -94,9 +96,15 @@ def _as_written(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
+def _constants(table: pd.DataFrame) -> dict[str, Any]:
+    """The columns with one value, which is said once to keep the table narrow."""
+    same = [name for name in table if table[name].nunique(dropna=False) == 1]
+    return {name: table[name].iloc[0] for name in same} if len(same) < table.shape[1] else {}
+
+
 def _cell(value: Any) -> str:
     if pd.isna(value):
         return ""
-    if isinstance(value, bool) or not isinstance(value, Real):
-        return str(value)
+    if isinstance(value, bool) or not isinstance(value, int | float | np.number):
+        return shown(value)
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"

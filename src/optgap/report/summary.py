@@ -1,16 +1,16 @@
 """A run's answers in a few lines. Snakemake itself imports this, so it has to load fast."""
 
 import csv
-import re
 from pathlib import Path
 
 
 def recommendation(root: Path, studies: dict[str, dict[str, list[str]]]) -> str:
-    """The first sentence of the custom study's first caption, if that study ran."""
+    """What the custom study's first caption opens with, and any warning that it ends with."""
     if "custom" not in studies:
         return ""
     caption = root / "figures" / f"{studies['custom']['figures'][0]}.txt"
-    return re.split(r"(?<=\.)\s", caption.read_text(encoding="utf-8").strip())[0]
+    text, *warning = caption.read_text(encoding="utf-8").strip().partition(" Warning: ")
+    return "".join([text.partition(" Each method was trained")[0], *warning])
 
 
 def last_lines(root: Path, studies: dict[str, dict[str, list[str]]]) -> str:
@@ -18,7 +18,7 @@ def last_lines(root: Path, studies: dict[str, dict[str, list[str]]]) -> str:
         claims = list(csv.DictReader(file))
     width = max(len(row["claim"]) for row in claims)
     lines = [f"  {row['claim']:{width}}  {row['verdict']:12}  {_evidence(row)}" for row in claims]
-    lines = ["The paper's claims, with effects and 95% intervals:", *lines]
+    lines = ["The paper's claims, each with its least favourable effect and 95% interval:", *lines]
     if not any(row["instances"] for row in claims):
         lines = ["This run tests none of the paper's claims."]
     lines += [recommendation(root, studies), f"Report: {(root / 'report.html').absolute()}"]

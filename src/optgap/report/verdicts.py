@@ -91,9 +91,9 @@ def _measure(claim: Claim, setting: Row, table: pd.DataFrame) -> Iterator[Row]:
         measurable = len(values) > 0 and len(levels) >= condition.min_levels
         estimate, low, high = _effect(condition, values, levels) if measurable else [np.nan] * 3
         if not counts:
-            verdict, note = "not tested", f"It needs the paper's {described(claim.protocol)}."
+            verdict, note = "not tested", f"A test needs the paper's {described(claim.protocol)}."
         elif len(levels) < condition.min_levels:
-            verdict, note = "not tested", f"It needs two values of {claim.along}."
+            verdict, note = "not tested", f"A test needs two values of {claim.along}."
         elif len(values) < MIN_INSTANCES:
             verdict, note = "inconclusive", f"A verdict needs {MIN_INSTANCES} instances."
         elif np.isnan([estimate, low, high]).any():
