@@ -93,7 +93,7 @@ def _cost_columns(
 ) -> list[str]:
     if strays := [name for name in renamed if name not in predicted]:
         raise ValueError(
-            f"cost_columns has {listed(strays)}, but the predicted variables are {listed(predicted)}"
+            f"cost_columns has {listed(strays)}, but the costs to predict are {listed(predicted)}"
         )
     try:
         return table.match([renamed.get(name, name) for name in predicted])

@@ -35,9 +35,9 @@ def custom_comparison(results: Results) -> Plot:
     )
     caption = (
         f"{recommend(ranking)} Each method was trained on {n:,} rows, and tested on {split} "
-        f"{len(gaps):,} that it had not seen. Left: mean gaps with 95% intervals. Right: the excess "
-        "over the best method on the same rows, with intervals that hold for all pairs at once at "
-        f"95%.{units} They cover the luck of the test rows, not that of the training rows. "
+        f"{len(gaps):,} that it had not seen. Left: mean gaps with 95% intervals. Right: the "
+        "excess over the best method on the same rows, with 95% intervals that hold for all pairs "
+        f"at once.{units} They cover the luck of the test rows, not that of the training rows. "
         f"The table gave {data.features}."
     )
     if data.looks_ordered and not in_time:
