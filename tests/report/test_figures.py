@@ -84,3 +84,9 @@ def test_a_value_with_dollar_signs_is_drawn_as_text(tmp_path):
     tables = multiclass(lambda row: 1, instances=2, label=[r"$\notmath{$", "b"])
     save("multiclass", "figure4", stored(tmp_path, multiclass=tables)["multiclass"])
     assert r"$\notmath{$" in (tmp_path / "figures" / "figure4.csv").read_text()
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 5), (4, 5)])
+def test_the_quick_median_is_numpys(shape):
+    values = np.random.default_rng(0).normal(size=shape)
+    assert bootstrap.median(values) == np.median(values)

@@ -10,6 +10,12 @@ from optgap.arguments import Array
 RESAMPLES = 2000
 
 
+def median(values: Array) -> float:
+    """For resampling, where numpy.median's own overhead would take most of the time."""
+    ordered = np.sort(values, axis=None)
+    return (ordered[(ordered.size - 1) // 2] + ordered[ordered.size // 2]) / 2
+
+
 def interval(by_instance: Array, statistic: Callable[[Array], float]) -> tuple[float, float, float]:
     """The statistic of an array with one row per instance, and its 95% percentile interval.
 

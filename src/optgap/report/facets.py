@@ -14,7 +14,7 @@ from optgap.report.style import METHODS, described, look_of, shown
 
 MAX_COLUMNS = 5
 PANEL_INCHES = (2.3, 2.4)
-PAGE_INCHES = 7.2  # the text width of a journal, so that print does not shrink the letters
+PAGE_INCHES = 7.0  # the text width of a journal, so that print does not shrink the letters
 MAX_PANELS = 100
 WIDE_RANGE = 30  # a ratio of values past which an axis is logarithmic
 MAX_DECADES = 5
@@ -95,16 +95,18 @@ def draw_curve(axes: Axes, x: Any, curve: pd.DataFrame, style: dict[str, Any]) -
 
 
 def log_y(axes: Axes, shown_there: pd.DataFrame) -> None:
-    """A logarithmic axis. If the values come near zero, it is linear below its lowest decade."""
+    """A logarithmic axis, unless one decade holds all. Values near zero get a linear stretch."""
     values = shown_there[["estimate", "low", "high"]]
-    bottom, top = values.min(axis=None), values.max(axis=None)
+    bottom, top = values.min(axis=None), max(values.max(axis=None), axes.dataLim.ymax)
+    if bottom > top / 10:
+        return
     if bottom > top / 10**MAX_DECADES:
         axes.set_yscale("log")
         axes.yaxis.set_major_locator(LogLocator(subs=(1,) if top > 100 * bottom else (1, 2, 5)))
     elif top > 0:
         lowest = 10 ** math.ceil(math.log10(top) - MAX_DECADES)
         axes.set_yscale("symlog", linthresh=lowest)
-        axes.set_ylim(-lowest / 3, 2 * axes.dataLim.ymax)
+        axes.set_ylim(-lowest / 3, 2 * top)
     # The usual labels are mathematical text, which the style turns off.
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter(NullFormatter())

@@ -1,5 +1,7 @@
 """Figure 3, and what a larger budget does for the MILP."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -101,7 +103,7 @@ def _draw_budget(axes: Axes, milps: pd.DataFrame, cell: pd.DataFrame) -> None:
         curve = milps[milps["start"] == start].sort_values(limit)
         if curve.empty:
             continue
-        style = {"color": look.colour, "marker": look.marker}
+        style: dict[str, Any] = {"color": look.colour, "marker": look.marker}
         draw_curve(axes, curve[limit], curve, style | {"label": f"MILP, {look.label}"})
         if quantity == "objective":
             starts = cell[(cell["quantity"] == "start_objective") & (cell["start"] == start)]

@@ -1,14 +1,12 @@
 """Figure 2."""
 
-import numpy as np
-
-from optgap.report.bootstrap import summarise
+from optgap.report.bootstrap import median, summarise
 from optgap.report.facets import learning_curves, sample_note
 from optgap.report.plot import Plot, Results
 
 
 def figure2(results: Results) -> Plot:
-    summary = summarise(results.table("portfolio"), [*results.keys, "method"], "gap", np.median)
+    summary = summarise(results.table("portfolio"), [*results.keys, "method"], "gap", median)
     y_label = "Median test gap (% daily return)"
     return Plot(
         learning_curves(summary, results.keys, "Training days n", y_label, titled="m"),
