@@ -24,8 +24,7 @@ def test_the_papers_config_has_none():
 
 
 def test_the_default_config_departs_in_the_milps_budget_and_start():
-    found = differences(resolved(**shipped("config")))
-    assert {key: pair for key, pair in found.items() if key != "studies"} == {
+    assert differences(resolved(**shipped("config"))) == {
         "knapsack.milp.time_limit": ("2", "300"),
         "knapsack.milp.start": ("descent", "none"),
     }

@@ -26,6 +26,12 @@ def test_milps_are_reported_by_their_settings(tmp_path):
     ]
 
 
+def test_a_method_without_certificates_is_not_counted_as_failing(tmp_path):
+    table, keys = portfolio(lambda row: 1, instances=1)
+    table.loc[table["method"] == "ls", ["method", "status"]] = ["random_forest", None]
+    assert list(health(stored(tmp_path, custom=(table, keys))).methods["Method"]) == ["SPO+"]
+
+
 def test_a_study_without_certificates_has_no_rows(tmp_path):
     table = pd.DataFrame({"instance": [0], "method": ["ls"], "bound": [1.0]})
     assert health(stored(tmp_path, other=(table, []))).methods.empty

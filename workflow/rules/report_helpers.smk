@@ -53,5 +53,6 @@ def report_order(wildcards):
 
 onsuccess:
     # After a run for some other target, the page on disk may be out of date.
-    if any(job.rule.name == "write_report" for job in workflow.dag.jobs) and Path(PAGE).exists():
+    asked_for = any(job.rule.name == "write_report" for job in workflow.dag.jobs)
+    if asked_for and Path(PAGE).exists():
         print(f"\n{last_lines(Path(RESULTS), CONTENTS)}\n", flush=True)

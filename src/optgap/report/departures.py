@@ -68,7 +68,7 @@ MAX_LISTED = 12
 def departures(config: dict[str, Any]) -> pd.DataFrame:
     """Every setting that differs from the paper's."""
     rows = []
-    if set(config["studies"]) != set(PROTOCOL):
+    if set(PROTOCOL) - set(config["studies"]):
         rows.append(("studies", _listed(config["studies"]), _listed(sorted(PROTOCOL))))
     for study, key, path, value in _settings(config):
         if key in PROTOCOL[study] and _as_set(value) != _as_set(PROTOCOL[study][key]):

@@ -90,7 +90,8 @@ def draw_curve(axes: Axes, x: Any, curve: pd.DataFrame, style: dict[str, Any]) -
         axes.plot(x, curve["estimate"], **style)
         axes.fill_between(*band, color=style["color"], alpha=0.16, linewidth=0)
     else:
-        axes.plot(x, curve["estimate"], **style | {"ls": "none", "markersize": 6})
+        style = style | {"ls": "none", "markersize": 6}
+        axes.plot(x, curve["estimate"], **style)
         axes.vlines(*band, color=style["color"], alpha=0.3, linewidth=4)
 
 
@@ -122,14 +123,14 @@ def log_x(axes: Axes, ticks: list[float]) -> None:
 
 def add_legend(figure: Figure) -> None:
     """One legend under all panels."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
         widths, line = [len(label) + 9 for label in entries], 16 * figure.get_figwidth()
         columns = len(entries) if sum(widths) < line else max(int(line / max(widths)), 1)
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+        figure.legend([*entries.values()], [*entries], loc="outside lower center", ncols=columns)
         # A long legend must not take its room from the panels.
         figure.set_figheight(figure.get_figheight() + 0.19 * (len(entries) / columns - 1))
 

@@ -1,5 +1,6 @@
 """How the solvers did: certificates, fallbacks, MILP gaps and times."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +21,7 @@ class Health:
 
 
 def health(studies: dict[str, Results]) -> Health:
-    """Each row covers all cells of a study. Studies that record no certificates have none."""
+    """Each row covers all cells of a study. A method without certificates has no row."""
     methods, milps, fallbacks = [], [], []
     for study, results in studies.items():
         for (method, *options), fits in _fits(study, results):
@@ -35,14 +36,15 @@ def health(studies: dict[str, Results]) -> Health:
     return Health(pd.DataFrame(methods), pd.DataFrame(milps), pd.DataFrame(fallbacks))
 
 
-def _fits(study: str, results: Results) -> Any:
+def _fits(study: str, results: Results) -> Iterable[tuple[Any, pd.DataFrame]]:
     """One row per fit, although a table may repeat a fit for each test day. Grouped by method."""
     table = results.table(study)
     if not {"method", "status", "seconds"} <= set(table):
         return []
     identity = [*results.keys, "instance", "method", *MILP_KEYS, *CERTIFICATE]
     table = table.reindex(columns=list(dict.fromkeys([*identity, "milp_improved"])))
-    return table.drop_duplicates().groupby(["method", *MILP_KEYS], dropna=False)
+    fits = table.dropna(subset="status").drop_duplicates()
+    return fits.groupby(["method", *MILP_KEYS], dropna=False)
 
 
 def _of_fits(fits: pd.DataFrame) -> dict[str, Any]:
@@ -62,10 +64,11 @@ def _of_milps(fits: pd.DataFrame) -> dict[str, Any]:
     # A solved MILP has no gap, even where rounding leaves a trace of loss above a bound of 0.
     unsolved = fits["status"] != "optimal"
     gaps = (1 - fits["bound"] / fits["objective"]).clip(lower=0).where(unsolved, 0).fillna(0)
+    improved = fits["milp_improved"].dropna()
     return {
         "MILPs": len(fits),
         "Solved": (~unsolved).sum(),
-        "Bettered their start": fits["milp_improved"].eq(True).sum(),
+        "Bettered their start": improved.astype(bool).sum() if len(improved) else None,
         "Median gap": f"{gaps.median():.1%}",
         "Largest gap": f"{gaps.max():.1%}",
     }
