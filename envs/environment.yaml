@@ -2,7 +2,6 @@
 # included, since Snakemake builds from a copy of this file. optgap itself comes with the workflow.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

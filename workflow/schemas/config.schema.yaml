@@ -1,5 +1,66 @@
 # Written by `python -m optgap.sweep.reference`.
 $defs:
+  Factors:
+    additionalProperties: false
+    properties:
+      source:
+        default: snapshot
+        description: The committed factors of 2003 to 2007, French's data library,
+          or a file of your own.
+        enum:
+        - snapshot
+        - french
+        - file
+        title: Source
+        type: string
+      path:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: 'For `file`: where it is, from the working directory. Prices
+          may be a folder of files.'
+        title: Path
+      date_format:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'For `file`: how dates are written, such as `%d/%m/%Y`, if the
+          file leaves it open.'
+        title: Date Format
+      decimal:
+        anyOf:
+        - enum:
+          - .
+          - ','
+          type: string
+        - type: 'null'
+        default: null
+        description: 'For `file`: the decimal mark, if the file leaves it open.'
+        title: Decimal
+      count:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - type: 'null'
+        default: null
+        description: 'For `french`: 3 factors (the default) or 5.'
+        title: Count
+      units:
+        anyOf:
+        - enum:
+          - percent
+          - fraction
+          type: string
+        - type: 'null'
+        default: null
+        description: 'For `file`: the units of its numbers, if their size leaves it
+          open.'
+        title: Units
+    title: Factors
+    type: object
   KnapsackStudy:
     additionalProperties: false
     properties:
@@ -276,12 +337,10 @@ $defs:
         title: Solver
       m:
         anyOf:
-        - ge: 2
-          minimum: 1
+        - minimum: 2
           type: integer
         - items:
-            ge: 2
-            minimum: 1
+            minimum: 2
             type: integer
           minItems: 1
           type: array
@@ -412,12 +471,10 @@ $defs:
         title: M
       n:
         anyOf:
-        - ge: 2
-          minimum: 1
+        - minimum: 2
           type: integer
         - items:
-            ge: 2
-            minimum: 1
+            minimum: 2
             type: integer
           minItems: 1
           type: array
@@ -456,22 +513,127 @@ $defs:
         description: Days by which the factors precede the returns. The paper's 0
           looks ahead.
         title: Factor Lag
+      splits:
+        anyOf:
+        - enum:
+          - keep
+          - repair
+          type: string
+        - items:
+            enum:
+            - keep
+            - repair
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - keep
+        description: Whether to undo jumps in price that match a usual split ratio.
+        title: Splits
+      shrinkage:
+        anyOf:
+        - enum:
+          - none
+          - ledoit_wolf
+          type: string
+        - items:
+            enum:
+            - none
+            - ledoit_wolf
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - none
+        description: '`none` is the paper''s sample covariance. `ledoit_wolf` also
+          serves where that is singular.'
+        title: Shrinkage
       prices:
-        $ref: '#/$defs/Source'
+        $ref: '#/$defs/Prices'
+        description: Where the closing prices come from.
       factors:
-        $ref: '#/$defs/Source'
+        $ref: '#/$defs/Factors'
+        description: Where the factors come from. All but RF are features.
     title: PortfolioStudy
     type: object
-  Source:
+  Prices:
     additionalProperties: false
     properties:
       source:
-        const: snapshot
         default: snapshot
-        description: Where the data come from.
+        description: The committed prices of 2003 to 2007, Yahoo Finance, or files
+          of your own.
+        enum:
+        - snapshot
+        - yahoo
+        - file
         title: Source
         type: string
-    title: Source
+      path:
+        anyOf:
+        - minLength: 1
+          type: string
+        - type: 'null'
+        default: null
+        description: 'For `file`: where it is, from the working directory. Prices
+          may be a folder of files.'
+        title: Path
+      date_format:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'For `file`: how dates are written, such as `%d/%m/%Y`, if the
+          file leaves it open.'
+        title: Date Format
+      decimal:
+        anyOf:
+        - enum:
+          - .
+          - ','
+          type: string
+        - type: 'null'
+        default: null
+        description: 'For `file`: the decimal mark, if the file leaves it open.'
+        title: Decimal
+      tickers:
+        anyOf:
+        - type: string
+        - items:
+            type: string
+          minItems: 1
+          type: array
+        - type: 'null'
+        default: null
+        description: The stocks to draw from. By default all, and for `yahoo` the
+          snapshot's.
+        title: Tickers
+      start:
+        anyOf:
+        - format: date
+          type: string
+        - type: 'null'
+        default: null
+        description: The first day of prices. For `yahoo`, give both ends, or none
+          for the snapshot's years.
+        title: Start
+      end:
+        anyOf:
+        - format: date
+          type: string
+        - type: 'null'
+        default: null
+        description: The last day of prices, itself included.
+        title: End
+      price_column:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: 'For `file`: the column with the prices, if it is neither adjusted
+          close nor close.'
+        title: Price Column
+    title: Prices
     type: object
 additionalProperties: false
 properties:
@@ -522,10 +684,10 @@ properties:
   batch_size:
     default: 100
     description: Instances per job. It changes no result.
-    le: 10000
     minimum: 1
     title: Batch Size
     type: integer
+    maximum: 10000
   knapsack:
     anyOf:
     - $ref: '#/$defs/KnapsackStudy'
