@@ -45,35 +45,36 @@ class Barrier:
             self.step = cholesky.solve(self.factor, self.force - self.faces.T @ self.push)
         return self.point + self.step
 
-    def respond(self, change: Array, share: float) -> float:
-        """Add the effect of a change of pull, and cut each step to use `share` of a slack at most.
+    def respond(self, change: Array, share: float) -> tuple[Array, float]:
+        """Add the effect of a change of pull. Return lengths that use `share` of the room left.
 
-        Return the dual length that uses the same share of a price.
+        They are a primal length for each program, and one dual length for all.
         """
         self.step += cholesky.solve(self.factor, change)
         self.closing = self.faces @ self.step
-        return _limit(self.step, self.closing, self.push, self.slack, self.price, share)
+        return _reprice(self.closing, self.push, self.slack, self.price, share)
 
-    def rehearse(self, dual: float) -> float:
+    def rehearse(self, primal: Array, dual: float) -> float:
         """Return the gap that this step would leave, and keep its second-order term as a push."""
         self.predicting = False
-        return _rehearse(self.closing, self.push, self.slack, self.price, dual)
+        return _rehearse(self.closing, self.push, self.slack, self.price, primal, dual)
 
-    def move(self, dual: float) -> float:
+    def move(self, primal: Array, dual: float) -> float:
         """Take the step, and return the gap that is left."""
-        self.point += self.step
-        self.slack -= self.closing
+        self.point += primal * self.step
+        self.slack -= primal * self.closing
         self.price += dual * self.push
         return float(np.vdot(self.slack, self.price))
 
 
 @compiled
-def _limit(
-    step: Array, closing: Array, push: Array, slack: Array, price: Array, share: float
-) -> float:
-    """Shorten `step` and `closing` in place, and turn `push` into the change of the prices."""
+def _reprice(
+    closing: Array, push: Array, slack: Array, price: Array, share: float
+) -> tuple[Array, float]:
+    """Turn `push` into the change of the prices, in place."""
     n_faces, n = slack.shape
-    of_slack, of_price = np.full(n, share), np.full(n, share)
+    of_slack, of_price = np.empty(n), np.empty(n)
+    of_slack[:], of_price[:] = share, share
     for f in range(n_faces):
         for i in range(n):
             used = closing[f, i] / slack[f, i]
@@ -83,18 +84,17 @@ def _limit(
     most = share
     for i in range(n):
         of_slack[i], most = share / of_slack[i], max(most, of_price[i])
-    for rows in (step, closing):
-        for a in range(len(rows)):
-            for i in range(n):
-                rows[a, i] *= of_slack[i]
-    return share / most
+    return of_slack, share / most
 
 
 @compiled
-def _rehearse(closing: Array, push: Array, slack: Array, price: Array, dual: float) -> float:
+def _rehearse(
+    closing: Array, push: Array, slack: Array, price: Array, primal: Array, dual: float
+) -> float:
     gap = 0.0
     for f in range(slack.shape[0]):
         for i in range(slack.shape[1]):
-            gap += (slack[f, i] - closing[f, i]) * (price[f, i] + dual * push[f, i])
-            push[f, i] *= dual * closing[f, i]
+            closed, repriced = primal[i] * closing[f, i], dual * push[f, i]
+            gap += (slack[f, i] - closed) * (price[f, i] + repriced)
+            push[f, i] = closed * repriced
     return gap

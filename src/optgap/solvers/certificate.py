@@ -43,15 +43,20 @@ class Certificate:
     start_objective: float | None = None
 
 
+def dual_slopes(form: MaxForm, design: Design, points: Array) -> Array:
+    """The size of the loss's slope in each weight, which the penalty has to balance."""
+    moved = form.gain * (points - form.anchor)[:, form.coupled]
+    return np.abs(moved.T @ design.columns) / len(points)
+
+
 def dual_bound(form: MaxForm, design: Design, weights: Array, points: Array) -> float:
     """The lower bound that a dual point proves, or else 0, which the anchors always prove."""
-    moved = form.gain * (points - form.anchor)[:, form.coupled]
-    slope = np.abs(moved.T @ design.columns) / len(points)
+    slope = dual_slopes(form, design, points)
     has_ridge = design.ridge > 0
     unbalanced = np.where(has_ridge, 0, np.maximum(slope - design.lasso, 0))
     feasible = (
         form.region.violation(points).max() <= FEASIBILITY
-        and unbalanced.max(initial=0) <= FEASIBILITY * np.abs(moved).max()
+        and unbalanced.max(initial=0) <= FEASIBILITY * np.abs(points - form.anchor).max()
     )
     if not feasible:
         return 0.0

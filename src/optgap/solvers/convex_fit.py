@@ -10,7 +10,7 @@ from threadpoolctl import ThreadpoolController
 from optgap.arguments import Array
 from optgap.losses.convex import ConvexLoss
 from optgap.problems.problem import Problem
-from optgap.solvers.certificate import Certificate, dual_bound, is_tight
+from optgap.solvers.certificate import Certificate, dual_bound, dual_slopes, is_tight
 from optgap.solvers.design import Design
 from optgap.solvers.errors import SolverError
 
@@ -82,14 +82,20 @@ class _Training:
             matters = self.form.region.chart.range_of(self.form.coupled)
             settled = self.guess + matters @ (weights - self.guess)
             weights = np.where(self.design.free, settled, weights)
-        objective = self._objective(weights)
         bound = dual_bound(self.form, self.design, weights, points)
-        if not is_tight(objective, bound, self.zero_loss):
-            raise SolverError(
-                f"{route} could not certify its fit: the objective is {objective:.10g}, "
-                f"and the bound {bound:.10g}"
-            )
-        return weights, objective, bound
+        candidates = [weights]
+        if self.design.lasso.any():
+            # A weight whose slope is inside the lasso's range is zero, not merely tiny.
+            inside = dual_slopes(self.form, self.design, points) < (1 - 1e-4) * self.design.lasso
+            candidates.insert(0, np.where(inside, 0.0, weights))
+        for candidate in candidates:
+            objective = self._objective(candidate)
+            if is_tight(objective, bound, self.zero_loss):
+                return candidate, objective, bound
+        raise SolverError(
+            f"{route} could not certify its fit: the objective is {objective:.10g}, "
+            f"and the bound {bound:.10g}"
+        )
 
     def _run(self, route: str, deadline: float) -> tuple[Array, Array]:
         """The weights and a dual point."""

@@ -18,7 +18,7 @@ from optgap.solvers.coupling import Coupling, unpacking
 from optgap.solvers.design import Design
 from optgap.solvers.errors import SolverError
 
-MAX_ITERATIONS = 200
+MAX_ITERATIONS = 150
 MAX_BYTES = 8e9
 # Far tighter than a certificate needs, so that predictions that tie at the optimum tie here.
 GAP = 1e-11
@@ -33,27 +33,25 @@ def solve(
     needed = 8 * (n * (size**2 / 2 + 6 * n_faces) + 4 * guess.size**2)
     if needed > MAX_BYTES:
         raise SolverError(f"the interior-point method would need {needed / 1e9:.0f} GB")
-    with np.errstate(all="ignore"):
-        path = _CentralPath(form, design, guess, zero_loss)
-        for _ in range(MAX_ITERATIONS):
-            if time.perf_counter() > deadline:
-                raise SolverError("the interior-point method ran out of time")
-            path.step()
-            gap = path.gap / (n * zero_loss)
-            if not np.isfinite(gap):
-                raise SolverError("the interior-point method broke down")
-            if gap <= GAP and (gap <= GAP / 1000 or path.is_balanced()):
+    # One primal length for all samples is set by the worst, and shrinks as they grow in number.
+    # A length for each is much faster, but now and then it loses the path.
+    for together in (False, True):
+        path = _CentralPath(form, design, guess, zero_loss, together)
+        with np.errstate(all="ignore"):
+            if path.follow(GAP * n * zero_loss, deadline):
                 break
+    if not np.isfinite(path.gap):
+        raise SolverError("the interior-point method broke down")
     return path.solution()
 
 
 class _CentralPath:
-    """Mehrotra's predictor-corrector method, with a primal step length for each sample.
+    """Mehrotra's predictor-corrector method, with one barrier per block of samples."""
 
-    One length for all would be set by the worst sample, and shrink as the samples grow in number.
-    """
-
-    def __init__(self, form: MaxForm, design: Design, guess: Array, zero_loss: float) -> None:
+    def __init__(
+        self, form: MaxForm, design: Design, guess: Array, zero_loss: float, together: bool
+    ) -> None:
+        self.together = together
         self.coupling = coupling = Coupling(form, design)
         self.weights, self.guess, self.free = guess.copy(), guess, design.free
         faces, columns = coupling.chart.faces, design.columns
@@ -85,26 +83,33 @@ class _CentralPath:
         # A tether to the guess fades with the gap. It keeps flat directions from drifting off.
         self.tether = 0.5 * n * np.square(coupling.matrix).sum(axis=0).mean() / price**2 * matters
 
-    def step(self) -> None:
-        mean_gap = self.gap / self.n_slacks
-        self._factorise(mean_gap)
-        _, dual = self._direction(0.0, share=1.0)
-        reachable = sum(barrier.rehearse(dual) for barrier in self.barriers)
-        centring = (max(reachable, 0) / self.gap) ** 3 if self.gap else 0.0
-        share = min(max(1 - centring**0.5, 0.95), 0.999)
-        change, dual = self._direction(centring * mean_gap, share)
-        self.gap = sum(barrier.move(dual) for barrier in self.barriers)
-        self.weights += dual * change
-
-    def is_balanced(self) -> bool:
-        return self.coupling.is_balanced(self._gradient([b.point for b in self.barriers]))
+    def follow(self, final_gap: float, deadline: float) -> bool:
+        """Step until the gap is this small, and say whether the point then balances."""
+        for _ in range(MAX_ITERATIONS):
+            if time.perf_counter() > deadline:
+                raise SolverError("the interior-point method ran out of time")
+            self._step()
+            points = (barrier.point for barrier in self.barriers)
+            if self.gap <= final_gap and self.coupling.is_balanced(self._gradient(points)):
+                return True
+            if not self.gap > final_gap / 1000:
+                break
+        return False
 
     def solution(self) -> tuple[Array, Array]:
-        if self.lasso.size:
-            # Where the lasso's slope is strictly inside its range, the weight is exactly zero.
-            self.weights[self.has_lasso] *= self.barriers[-1].slack.min(axis=0) < 1e-4
         points = np.hstack([barrier.point for barrier in self.barriers[: len(self.blocks)]])
         return self.weights, self.coupling.dual_point(points.T)
+
+    def _step(self) -> None:
+        mean_gap = self.gap / self.n_slacks
+        self._factorise(mean_gap)
+        _, primals, dual = self._direction(0.0, share=1.0)
+        reachable = sum(b.rehearse(p, dual) for b, p in zip(self.barriers, primals, strict=True))
+        centring = (max(reachable, 0) / self.gap) ** 3 if self.gap else 0.0
+        share = min(max(1 - centring**0.5, 0.95), 0.999)
+        change, primals, dual = self._direction(centring * mean_gap, share)
+        self.gap = sum(b.move(p, dual) for b, p in zip(self.barriers, primals, strict=True))
+        self.weights += dual * change
 
     def _pulls(self, weights: Array) -> Iterator[tuple[Barrier, Array]]:
         per_column = self.coupling.matrix.T @ weights
@@ -135,12 +140,17 @@ class _CentralPath:
         kept = order[:rank] - 1
         self.factor, self.unit, self.kept = factor[:rank, :rank], unit[kept], self.moving[kept]
 
-    def _direction(self, target: float, share: float) -> tuple[Array, float]:
-        """Newton's change of the weights, and the dual length that keeps all prices positive."""
+    def _direction(self, target: float, share: float) -> tuple[Array, list[Array], float]:
+        """Newton's change of the weights, and the primal and dual lengths that stay inside."""
         gradient = self._gradient(barrier.aim(target) for barrier in self.barriers)
         gradient += target * self.tether @ (self.weights - self.guess) * self.free
         change = np.zeros_like(gradient)
         if self.kept.size:
             solved, _ = lapack.dpotrs(self.factor, gradient.flat[self.kept] * self.unit)
             change.flat[self.kept] = -solved * self.unit
-        return change, min(barrier.respond(pull, share) for barrier, pull in self._pulls(change))
+        lengths = [barrier.respond(pull, share) for barrier, pull in self._pulls(change)]
+        primals, dual = [primal for primal, _ in lengths], min(dual for _, dual in lengths)
+        if self.together:
+            dual = min(dual, *(primal.min() for primal in primals))
+            primals = [np.full_like(primal, dual) for primal in primals]
+        return change, primals, dual

@@ -15,6 +15,7 @@ from optgap.solvers.descent import descend, into_box
 from optgap.solvers.design import design_of
 from optgap.solvers.errors import SolverError
 from optgap.solvers.milp_program import KnapsackMilp
+from optgap.solvers.options import Limits
 
 
 def fit_milp(
@@ -45,9 +46,7 @@ def fit_milp(
         first = descend(knapsack, columns, costs, first, box)
     unit = np.abs(costs).mean() or 1.0
     incumbent = None if start == "none" else milp.point_of(first)
-    result = backends.solve(
-        milp.program(costs / unit), solver, backends.Limits(seconds, nodes), incumbent
-    )
+    result = backends.solve(milp.program(costs / unit), solver, Limits(seconds, nodes), incumbent)
     if result.status not in ("optimal", "time_limit", "work_limit"):
         raise SolverError(
             f"{solver} failed on the MILP, which is feasible: it ended with {result.status}. "

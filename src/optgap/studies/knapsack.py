@@ -1,5 +1,6 @@
 """Section 6.2 and Figure 3: fractional knapsacks whose values are not linear in the features."""
 
+import time
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
@@ -110,9 +111,12 @@ class KnapsackStudy(Study):
         knapsack = FractionalKnapsack(drawn["weights"], float(drawn["capacity"]))
         options = method.options.copy()
         loss = RegularizedGap(options.pop("lam")) if method.name == "reg" else method.name
+        began = time.process_time()
         fitted = fit(
             knapsack, drawn["features"], drawn["costs"], loss=loss, solver=method.solver, **options
         )
+        # Far below `seconds`, this shows that a MILP had to share its core.
+        cpu_seconds = time.process_time() - began
         features, values = samples(case, drawn["truth"], "test", case.cell["test_size"])
         metrics = _test_gaps(knapsack, fitted.predict(features), values)
         training_gaps = knapsack.gap(fitted.predict(drawn["features"]), drawn["costs"])
@@ -121,6 +125,7 @@ class KnapsackStudy(Study):
         if (start := certificate.start_objective) is not None:
             improved = certificate.objective < start * (1 - 1e-6)
             metrics |= {"start_objective": start, "milp_improved": improved}
+            metrics["cpu_seconds"] = cpu_seconds
         return Outcome.of(fitted, "knapsack", [metrics])
 
 
