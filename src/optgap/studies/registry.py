@@ -1,12 +1,11 @@
 """The studies that a config can name: each module here that defines STUDY, under its own name."""
 
-import importlib
-import pkgutil
+import re
+from pathlib import Path
 
-from optgap import studies
-
+# Read, not imported: the studies' helper modules may be slow to import.
 STUDIES = tuple(
-    name
-    for _, name, _ in pkgutil.iter_modules(studies.__path__)
-    if hasattr(importlib.import_module(f"optgap.studies.{name}"), "STUDY")
+    source.stem
+    for source in sorted(Path(__file__).parent.glob("*.py"))
+    if re.search(r"^STUDY\b", source.read_text(encoding="utf-8"), re.MULTILINE)
 )

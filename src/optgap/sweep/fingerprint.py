@@ -1,14 +1,17 @@
 """Digests of settings and of code. A result's folder is named by one, so it cannot go stale."""
 
-import ast
 import hashlib
 import json
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from optgap.files import checksum
 from optgap.resources import PACKAGE, SCRIPTS
+
+# Every job follows the imports, and parsing the modules would add a third to its start-up.
+IMPORT = re.compile(r"^[ \t]*(?:from +(\S+) +)?import +(\([^)]*\)|.*)", re.MULTILINE)
 
 
 def digest(*parts: Any) -> str:
@@ -45,15 +48,7 @@ def _source_of(module: str) -> Path | None:
 def _imports_in(source: Path) -> list[str]:
     """Every name that might be a module, imports inside functions included."""
     names = []
-    statements: list[ast.AST] = [ast.parse(source.read_bytes(), source)]
-    while statements:
-        node = statements.pop()
-        # Every job does this, and ast.walk would spend most of its time inside expressions.
-        statements += [
-            part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.expr)
-        ]
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    for module, imported in IMPORT.findall(source.read_text(encoding="utf-8")):
+        words = re.findall(r"[\w.]+", imported)
+        names += [module, *(f"{module}.{word}" for word in words)] if module else words
     return names
