@@ -130,9 +130,11 @@ def add_legend(figure: Figure) -> None:
     if entries:
         widths, line = [len(label) + 9 for label in entries], 16 * figure.get_figwidth()
         columns = len(entries) if sum(widths) < line else max(int(line / max(widths)), 1)
+        rows = math.ceil(len(entries) / columns)
+        columns = math.ceil(len(entries) / rows)
         figure.legend([*entries.values()], [*entries], loc="outside lower center", ncols=columns)
         # A long legend must not take its room from the panels.
-        figure.set_figheight(figure.get_figheight() + 0.19 * (len(entries) / columns - 1))
+        figure.set_figheight(figure.get_figheight() + 0.19 * (rows - 1))
 
 
 def sample_note(summary: pd.DataFrame, keys: list[str]) -> str:
