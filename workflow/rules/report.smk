@@ -26,8 +26,9 @@ rule plot_figure:
         runtime=30,
     params:
         order=figure_order,
+        results=lambda _: RESULTS,
     shell:
-        "{PYTHON} {SCRIPTS}/plot_figure.py {params.order:q} {RESULTS:q} 2>&1 | tee {log:q}"
+        "run_script plot_figure {params.order:q} {params.results:q} 2>&1 | tee {log:q}"
 
 
 rule judge_claims:
@@ -45,8 +46,9 @@ rule judge_claims:
         runtime=30,
     params:
         order=claims_order,
+        results=lambda _: RESULTS,
     shell:
-        "{PYTHON} {SCRIPTS}/judge_claims.py {params.order:q} {RESULTS:q} 2>&1 | tee {log:q}"
+        "run_script judge_claims {params.order:q} {params.results:q} 2>&1 | tee {log:q}"
 
 
 rule write_report:
@@ -67,5 +69,6 @@ rule write_report:
         runtime=30,
     params:
         order=report_order,
+        results=lambda _: RESULTS,
     shell:
-        "{PYTHON} {SCRIPTS}/write_report.py {params.order:q} {RESULTS:q} 2>&1 | tee {log:q}"
+        "run_script write_report {params.order:q} {params.results:q} 2>&1 | tee {log:q}"
