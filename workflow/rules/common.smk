@@ -1,6 +1,7 @@
 # Read the config, make the plan, and give the rules their helpers.
 
 import json
+import logging
 import math
 import os
 import shlex
@@ -19,6 +20,9 @@ from optgap.sweep import folder, manifest
 from optgap.sweep.config import ConfigError, check, check_yaml, load
 from optgap.sweep.fingerprint import code_digest, digest
 from optgap.sweep.plan import Plan, check_size
+
+# On a full disk, every line that Snakemake fails to log would print a traceback.
+logging.raiseExceptions = False
 
 
 configfile: bundled.DEFAULT_CONFIG
@@ -56,7 +60,7 @@ def claim_results():
     """Return the lock, which lasts as long as the caller keeps it."""
     try:
         lock = folder.claim(Path(RESULTS))
-    except (folder.FolderInUseError, OSError) as error:
+    except OSError as error:
         refuse(error)
     if others := folder.from_other_configs(Path(RESULTS), rules.all.input):
         logger.warning(f"Warning: left by an earlier config, and not updated: {', '.join(others)}")

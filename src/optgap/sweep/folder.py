@@ -10,8 +10,11 @@ from filelock import BaseFileLock, FileLock, Timeout
 from optgap.files import PARTIAL
 
 
-class FolderInUseError(RuntimeError):
-    """Another run is writing there."""
+MIN_FREE_BYTES = 1_000_000
+
+
+class FolderError(OSError):
+    """A run cannot write to its results folder."""
 
 
 def claim(root: Path) -> BaseFileLock:
@@ -21,12 +24,14 @@ def claim(root: Path) -> BaseFileLock:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        raise FolderInUseError(
+        raise FolderError(
             f"Another run is writing to {root}. Wait for it, or give this one another name."
         ) from None
     for depth in range(3):
         for scratch in list(root.glob("*/" * depth + f"{PARTIAL}*")):
             _discard(scratch)
+    if shutil.disk_usage(root).free < MIN_FREE_BYTES:
+        raise FolderError(f"The disk that holds {root} is full. Free some space and run again.")
     return lock
 
 
