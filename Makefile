@@ -20,6 +20,10 @@ lint: $(READY)
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
+bench: $(READY)
+	$(BIN)/python -m pip install --quiet -c envs/requirements.txt -r benchmarks/requirements.txt
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 TQDM_DISABLE=1 $(BIN)/python benchmarks/training.py
+
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 pins:
 	uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \

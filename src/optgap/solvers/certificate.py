@@ -52,11 +52,11 @@ def dual_slopes(form: MaxForm, design: Design, points: Array) -> Array:
 def dual_bound(form: MaxForm, design: Design, weights: Array, points: Array) -> float:
     """The lower bound that a dual point proves, or else 0, which the anchors always prove."""
     slope = dual_slopes(form, design, points)
-    has_ridge = design.ridge > 0
+    has_ridge, size = design.ridge > 0, max(np.abs(points).max(), np.abs(form.anchor).max())
     unbalanced = np.where(has_ridge, 0, np.maximum(slope - design.lasso, 0))
     feasible = (
         form.region.violation(points).max() <= FEASIBILITY
-        and unbalanced.max(initial=0) <= FEASIBILITY * np.abs(points - form.anchor).max()
+        and unbalanced.max(initial=0) <= FEASIBILITY * size
     )
     if not feasible:
         return 0.0

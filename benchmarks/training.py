@@ -1,0 +1,106 @@
+"""Time exact SPO+ training against its peers, side by side on one thread. Run by `make bench`.
+
+Times are CPU seconds, and include building the problem and the model on both sides.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import mean
+
+import instances
+import peers
+
+from optgap import LinearPredictor
+
+SEEDS = (0, 1, 2)
+LEARNING_RATES = (0.1, 0.03, 0.01, 0.003)
+PYEPO_SECONDS = 10
+
+
+def timed(work, repeats=1):
+    """The least time of several runs, and the result."""
+    times = []
+    for _ in range(repeats):
+        began = time.process_time()
+        result = work()
+        times.append(time.process_time() - began)
+    return min(times), result
+
+
+def train(make, features, costs, solver="auto"):
+    certificate = LinearPredictor(make(), solver=solver).fit(features, costs).certificate_
+    assert certificate.fallback is None, certificate
+    return certificate.objective
+
+
+def row(work, against, ours, theirs, target, note=""):
+    times = f"{1e3 * ours:.0f} ms | {note}{theirs:.2f} s | {note}{theirs / ours:.0f}x"
+    print(f"| {work} | {against} | {times} | {target}x |", flush=True)
+
+
+def compare(work, against, draw, n, rivals, target, seeds=SEEDS):
+    """Mean times over the seeds. Of several rivals, the fastest on each instance counts."""
+    ours, theirs = [], []
+    for seed in seeds:
+        data = draw(seed, n)
+        seconds, objective = timed(lambda data=data: train(*data), repeats=5)
+        results = [timed(lambda rival=rival, data=data: rival(*data)) for rival in rivals]
+        for _, other in results:
+            assert abs(other - objective) <= 1e-6 * objective, (work, objective, other)
+        ours.append(seconds)
+        theirs.append(min(results)[0])
+    row(work, against, mean(ours), mean(theirs), target)
+
+
+def compare_with_pyepo():
+    make, features, values = data = instances.knapsack(0, 500)
+    ours, optimum = timed(lambda: train(*data), repeats=5)
+    runs = [
+        peers.pyepo_descent(make(), features, values, rate, 1.01 * optimum, PYEPO_SECONDS)
+        for rate in LEARNING_RATES
+    ]
+    reached = [seconds for seconds, loss in runs if loss <= 1.01 * optimum]
+    against = "PyEPO, to within 1% of the optimum"
+    if not reached:
+        against += f" (still {min(loss for _, loss in runs) / optimum - 1:.0%} above when stopped)"
+    theirs = min(reached, default=PYEPO_SECONDS)
+    row("the same", against, ours, theirs, 100, note="" if reached else "over ")
+
+
+def alone(name, seed, n, **environment):
+    command = [sys.executable, Path(__file__).with_name("alone.py"), name, str(seed), str(n)]
+    return json.loads(subprocess.check_output(command, env=os.environ | environment))
+
+
+def main():
+    print("| work | against | optgap | peer | speed-up | target |\n|---|---|---|---|---|---|")
+    textbook = [
+        lambda make, *data, method=method: peers.textbook_lp(make(), *data, method)
+        for method in ("simplex", "ipm")
+    ]
+    clarabel = [lambda make, *data: peers.clarabel(make(), *data)]
+    dual_lp = [lambda *data: train(*data, solver="highs")]
+    compare("knapsack, m=10, n=500", "the textbook LP", instances.knapsack, 500, textbook, 40)
+    compare_with_pyepo()
+    compare("portfolio, m=30, n=500", "CVXPY, Clarabel", instances.portfolio, 500, clarabel, 200)
+    compare("5x5 shortest path, n=1,000", "the dual LP", instances.shortest_path, 1000, dual_lp, 20)
+
+    runs = [[alone("knapsack", seed, n) for seed in SEEDS] for n in (10_000, 100_000)]
+    small, large = (mean(run["seconds"] for run in some) for some in runs)
+    print(
+        f"\nKnapsack: n=10,000 takes {small:.2f} s and n=100,000 {large:.2f} s, which is "
+        f"{large / small:.1f} times (target 15), in {max(r['megabytes'] for r in runs[1]):.0f} MB."
+    )
+    for name in ("knapsack", "portfolio"):
+        with tempfile.TemporaryDirectory() as cache:
+            cold, warm = (alone(name, 0, 50, NUMBA_CACHE_DIR=cache)["first"] for _ in range(2))
+        print(f"First {name} fit of a process: {cold:.1f} s compiling, {warm:.1f} s once cached.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from random_problems import data, knapsack
+
+from optgap.losses.spo_plus import SpoPlus
+from optgap.solvers import dual_program
+from optgap.solvers.certificate import dual_bound
+from optgap.solvers.design import design_of
+
+
+@pytest.fixture
+def solved():
+    rng = np.random.default_rng(0)
+    problem = knapsack(rng)
+    features, costs = data(rng, problem)
+    form, design = SpoPlus().max_form(problem, costs), design_of(features, True, 0.0, "l1")
+    return form, design, *dual_program.solve(form, design, "highs", np.inf)
+
+
+def test_a_feasible_dual_point_proves_its_value(solved):
+    form, design, weights, points = solved
+    optimum = dual_bound(form, design, weights, points)
+    assert optimum > 0.1
+    halfway = (points + form.anchor) / 2
+    assert dual_bound(form, design, weights, halfway) == pytest.approx(optimum / 2)
+
+
+def test_a_point_outside_the_region_or_out_of_balance_proves_nothing(solved):
+    form, design, weights, points = solved
+    outside = form.anchor + 1.01 * (points - form.anchor)
+    unbalanced = 0.999 * points
+    assert dual_bound(form, design, weights, outside) == 0
+    assert dual_bound(form, design, weights, unbalanced) == 0
