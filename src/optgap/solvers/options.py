@@ -45,7 +45,7 @@ def highs_options(program: Program, limits: Limits) -> dict[str, float | str]:
 def gurobi_options(program: Program, limits: Limits) -> dict[str, float]:
     options = {"TimeLimit": max(limits.seconds, 0.0), "Threads": threads(), "FeasibilityTol": 1e-9}
     if program.integer is None:
-        return options | {"OptimalityTol": 1e-9, "BarConvTol": 1e-11}
+        return options | {"OptimalityTol": 1e-9, "BarConvTol": 1e-12, "NumericFocus": 2}
     if limits.nodes is not None:
         options["NodeLimit"] = limits.nodes
     return options | {"IntFeasTol": 1e-9, "MIPGap": 1e-6, "MIPGapAbs": 1e-9}
