@@ -2,7 +2,7 @@
 usage:
   mandatory-flags:
     desc: Install optgap with pip into Snakemake's environment first, since it plans the jobs.
-    flags: --nolock --rerun-incomplete
+    flags: --rerun-incomplete
   software-stack-deployment:
     conda: true
     singularity: false

@@ -1,5 +1,6 @@
 """A config is read as it was meant, or refused before any job with a message that says why."""
 
+import json
 import subprocess
 
 import pytest
@@ -99,6 +100,13 @@ def test_the_papers_grid_has_the_papers_size(tmp_path, monkeypatch):
     plan = Plan(settings(PAPER + "knapsack: {milp: {time_limit: 300}}"))
     assert "7,900 convex fits and 450 MILPs, with a budget of 37.5 core-hours" in plan.summary()
     assert sum("/milps/" in folder for folder in plan.tables["knapsack"]) == 450
+
+
+def test_ten_times_the_instances_make_more_jobs_and_no_larger_ones(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plan = Plan(settings("studies: multiclass\nmulticlass: {n: 50, methods: ls, instances: 1000}"))
+    orders = [json.loads(plan.job(folder).order) for folder in plan.tables["multiclass"]]
+    assert [order["stop"] - order["first"] for order in orders] == [100] * 10
 
 
 def test_a_bad_config_stops_snakemake_before_any_job(tmp_path):

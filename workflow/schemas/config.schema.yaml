@@ -1,5 +1,177 @@
 # Written by `python -m optgap.sweep.reference`.
 $defs:
+  CustomStudy:
+    additionalProperties: false
+    properties:
+      methods:
+        anyOf:
+        - enum:
+          - mean
+          - ls
+          - spo_plus
+          - absolute
+          - huber
+          - reg
+          - random_forest
+          type: string
+        - items:
+            enum:
+            - mean
+            - ls
+            - spo_plus
+            - absolute
+            - huber
+            - reg
+            - random_forest
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - mean
+        - ls
+        - spo_plus
+        - random_forest
+        description: What to compare. `mean` uses no features, and `reg` needs a knapsack.
+        title: Methods
+      instances:
+        default: 1
+        description: 'Always 1: further splits of the same rows would be no new evidence.'
+        minimum: 1
+        title: Instances
+        type: integer
+        maximum: 1
+      solver:
+        anyOf:
+        - enum:
+          - auto
+          - highs
+          - pyomo-highs
+          - pyomo-gurobi
+          type: string
+        - type: 'null'
+        default: null
+        description: Overrides the top-level `solver` for this study.
+        title: Solver
+      problem:
+        $ref: '#/$defs/ProblemSettings'
+        description: A model file, or a built-in problem with its numbers.
+      table:
+        description: A CSV, Excel or Parquet file, with a column for each feature
+          and each predicted cost.
+        format: path
+        title: Table
+        type: string
+      sheet:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: The sheet of an Excel file.
+        title: Sheet
+      decimal:
+        anyOf:
+        - enum:
+          - .
+          - ','
+          type: string
+        - type: 'null'
+        default: null
+        description: The table's decimal mark, if that is ambiguous.
+        title: Decimal
+      date_format:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: How the `time` column is written, such as `%d/%m/%Y`, if that
+          is ambiguous.
+        title: Date Format
+      features:
+        anyOf:
+        - items:
+            type: string
+          minItems: 1
+          type: array
+        - type: 'null'
+        default: null
+        description: The columns to predict from. By default, all but the costs and
+          `time`.
+        title: Features
+      cost_columns:
+        additionalProperties:
+          type: string
+        default: {}
+        description: The column of each variable whose costs are not under its own
+          name.
+        title: Cost Columns
+        type: object
+      time:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: A column of dates or times, which puts the rows in order.
+        title: Time
+      split:
+        anyOf:
+        - enum:
+          - random
+          - time
+          type: string
+        - type: 'null'
+        default: null
+        description: Test on random rows, or on the last ones. By default `time` if
+          there is a `time` column.
+        title: Split
+      test_share:
+        default: 0.3
+        description: The share of the rows to test on.
+        exclusiveMaximum: 1
+        exclusiveMinimum: 0
+        title: Test Share
+        type: number
+      curve_points:
+        default: 4
+        description: Training sizes on the learning curve. Each is half of the next.
+        minimum: 1
+        title: Curve Points
+        type: integer
+        maximum: 20
+      huber_threshold:
+        default: 1.0
+        description: The threshold of `huber`, in the units of the costs.
+        exclusiveMinimum: 0
+        title: Huber Threshold
+        type: number
+      lam:
+        default: 0.01
+        description: The weight of the regularizer in `reg`.
+        exclusiveMinimum: 0
+        title: Lam
+        type: number
+      time_limit:
+        default: 10
+        description: Seconds for each MILP of `reg`.
+        exclusiveMinimum: 0
+        title: Time Limit
+        type: number
+      trees:
+        default: 100
+        description: Trees in `random_forest`.
+        minimum: 1
+        title: Trees
+        type: integer
+      min_samples_leaf:
+        default: 5
+        description: The fewest rows in a leaf of `random_forest`.
+        minimum: 1
+        title: Min Samples Leaf
+        type: integer
+    required:
+    - problem
+    - table
+    title: CustomStudy
+    type: object
   Factors:
     additionalProperties: false
     properties:
@@ -635,6 +807,96 @@ $defs:
         title: Price Column
     title: Prices
     type: object
+  ProblemSettings:
+    additionalProperties: false
+    properties:
+      file:
+        anyOf:
+        - format: path
+          type: string
+        - type: 'null'
+        default: null
+        description: An LP or MPS file. Give this or `kind`.
+        title: File
+      predicted:
+        anyOf:
+        - items:
+            type: string
+          type: array
+        - type: 'null'
+        default: null
+        description: The file's variables whose costs are in the table, if not all.
+          The rest keep the file's.
+        title: Predicted
+      known_costs:
+        additionalProperties:
+          type: number
+        default: {}
+        description: Fixed costs, by variable, in place of the file's.
+        title: Known Costs
+        type: object
+      relax:
+        default: false
+        description: Take the file's integer variables as continuous.
+        title: Relax
+        type: boolean
+      kind:
+        anyOf:
+        - enum:
+          - knapsack
+          - portfolio
+          - simplex
+          type: string
+        - type: 'null'
+        default: null
+        description: A built-in problem. The first two maximise, and `simplex` picks
+          the cheapest option.
+        title: Kind
+      names:
+        anyOf:
+        - items:
+            type: string
+          type: array
+        - type: 'null'
+        default: null
+        description: A built-in problem's variables, in the order of its numbers.
+        title: Names
+      weights:
+        anyOf:
+        - items:
+            exclusiveMinimum: 0
+            type: number
+          type: array
+        - type: 'null'
+        default: null
+        description: The knapsack's weights.
+        title: Weights
+      capacity:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
+        - type: 'null'
+        default: null
+        description: The knapsack's capacity.
+        title: Capacity
+      covariance:
+        anyOf:
+        - items:
+            items:
+              type: number
+            type: array
+          type: array
+        - type: 'null'
+        default: null
+        description: The portfolio's covariance matrix, row by row.
+        title: Covariance
+      long_only:
+        default: true
+        description: Whether the portfolio forbids short sales.
+        title: Long Only
+        type: boolean
+    title: ProblemSettings
+    type: object
 additionalProperties: false
 properties:
   name:
@@ -653,12 +915,14 @@ properties:
   studies:
     anyOf:
     - enum:
+      - custom
       - knapsack
       - multiclass
       - portfolio
       type: string
     - items:
         enum:
+        - custom
         - knapsack
         - multiclass
         - portfolio
@@ -688,6 +952,11 @@ properties:
     title: Batch Size
     type: integer
     maximum: 10000
+  custom:
+    anyOf:
+    - $ref: '#/$defs/CustomStudy'
+    - type: 'null'
+    default: null
   knapsack:
     anyOf:
     - $ref: '#/$defs/KnapsackStudy'
