@@ -1,0 +1,197 @@
+"""Section 4: can minimising a loss lead to a worse decision than the mean cost does?"""
+
+import contextlib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optgap.arguments import Array, count, finite_array
+from optgap.guarantees.arguments import check_problem
+from optgap.guarantees.minimisers import Minimisers, of_residual_loss, of_spo_plus
+from optgap.guarantees.objective import Objective, unit_for
+from optgap.guarantees.search import HARM, Search
+from optgap.losses.catalogue import loss_named
+from optgap.losses.convex import ConvexLoss
+from optgap.losses.residual import Absolute, Huber, LeastSquares
+from optgap.losses.spo_plus import SpoPlus
+from optgap.problems.problem import Problem
+from optgap.solvers.errors import SolverError
+
+MAX_VARIABLES = 1_000
+MAX_SPO_PLUS_SIZE = 200_000
+
+
+@dataclass(frozen=True)
+class Consistency:
+    """The answer of `check_consistency`.
+
+    Attributes
+    ----------
+    verdict, reason
+        "consistent", "inconsistent" or "undecided", and why.
+    witness
+        If inconsistent, a prediction that minimises the expected loss. Otherwise None.
+    decision
+        The worst of the decisions that are optimal for the witness, or None.
+    excess_gap
+        What that decision loses under the mean cost: 0 if consistent, None if undecided.
+    """
+
+    verdict: str
+    reason: str
+    witness: Array | None = None
+    decision: Array | None = None
+    excess_gap: float | None = None
+
+
+def check_consistency(
+    problem: Problem,
+    loss: Any,
+    outcomes: ArrayLike,
+    probabilities: ArrayLike,
+    *,
+    work_limit: int = 20_000,
+) -> Consistency:
+    """Check Fisher consistency (Definition 4) for one finite distribution of the costs.
+
+    "Consistent" means that every decision that is optimal for any minimiser of the expected loss
+    is optimal for the mean cost. The paper asks this of one decision only, and then Theorem 2
+    fails at ties. Costs that differ by less than about 1e-9 of their size count as tied.
+
+    Parameters
+    ----------
+    loss
+        "ls", "spo_plus", "absolute", "huber" or a `Huber`. SPO+ is the loss that training uses,
+        so x*(c) in it is `problem.decide(c)`, also where an outcome has tied decisions.
+    outcomes, probabilities
+        The costs that can occur for one value of the features, (n, m), and their probabilities.
+    work_limit
+        The linear programs that the search may solve before it answers "undecided".
+    """
+    check_problem(problem)
+    loss, work_limit = loss_named(loss), count("work_limit", work_limit)
+    if not isinstance(loss, LeastSquares | SpoPlus | Absolute | Huber):
+        raise ValueError(f"loss must be convex, and {type(loss).__name__} is not")
+    outcomes, weights = _distribution(problem, outcomes, probabilities)
+    if isinstance(loss, LeastSquares):
+        return _consistent("the mean is the only minimiser: Example 4")
+    if isinstance(loss, SpoPlus) and not getattr(problem, "long_only", True):
+        return _consistent("with short sales, SPO+ is 4 times the true loss: Proposition 3")
+    _check_size(problem, loss, len(outcomes))
+    if not problem.region.chart.basis.size:
+        return _consistent("the problem has only one decision")
+    try:
+        if isinstance(loss, SpoPlus):
+            minimisers = of_spo_plus(problem, outcomes, weights)
+        else:
+            minimisers = of_residual_loss(problem, loss, outcomes, weights)
+        return _Check(problem, loss, outcomes, weights, minimisers).run(work_limit)
+    except SolverError as error:
+        return Consistency("undecided", str(error))
+
+
+@dataclass
+class _Check:
+    problem: Problem
+    loss: ConvexLoss
+    outcomes: Array
+    weights: Array
+    minimisers: Minimisers
+
+    def __post_init__(self) -> None:
+        mean = self.weights @ self.outcomes
+        unit = unit_for(self.problem, mean[None], self.weights @ np.abs(self.outcomes))
+        self.truth = Objective(self.problem, mean, unit)
+        self.search = Search(self.minimisers, self.truth)
+
+    def run(self, work_limit: int) -> Consistency:
+        first = self.search.any_minimiser()
+        if not self._minimises(first):
+            raise SolverError("the expected loss could not be minimised accurately")
+        if found := self._convict(first):
+            return self._clearest(found)
+        doubtful = False
+        for suspect in self.search.suspects(work_limit):
+            if found := self._convict(suspect):
+                return self._clearest(found)
+            doubtful = True
+        if doubtful:
+            raise SolverError("a minimiser is too close to a tie to tell whether it does harm")
+        return _consistent("no minimiser allows a worse decision")
+
+    def _minimises(self, prediction: Array) -> bool:
+        """Judged by the loss itself, apart from the programs that found the prediction."""
+        predicted = np.broadcast_to(prediction, self.outcomes.shape)
+        risk = self.weights @ self.loss.value(self.problem, predicted, self.outcomes)
+        return risk <= self.minimisers.risk
+
+    def _convict(self, prediction: Array) -> Consistency | None:
+        """The verdict against a prediction, if it is a minimiser and allows a worse decision."""
+        truth = self.truth
+        believed = Objective(self.problem, prediction, self.minimisers.objective.unit)
+        # The curved part of the objective is the same at all tied points, so an LP finds the worst.
+        worst = believed.minimisers().best(truth.slope + truth.curvature @ believed.best)
+        if (truth.departures() @ (worst - truth.best)).max() <= HARM / 2:
+            return None
+        decision = _on_bounds(self.problem, truth.decisions(worst))
+        costs = prediction[None]
+        regret = self.problem.excess(decision[None], self.problem.decide(costs), costs)[0]
+        allowed = regret <= 1e-8 * believed.unit * max(np.abs(worst - believed.best).sum(), 1)
+        feasible = self.problem.region.violation(decision[None])[0] <= 1e-8
+        if not (allowed and feasible and self._minimises(prediction)):
+            raise SolverError("a minimiser seemed to do harm, but failed the check of that")
+        reason = "the witness minimises the expected loss, and allows a worse decision"
+        return Consistency("inconsistent", reason, prediction, decision, truth.excess(worst))
+
+    def _clearest(self, found: Any) -> Consistency:
+        """Trade a witness that only ties with the best decision for one that rejects it."""
+        with contextlib.suppress(SolverError):
+            keenest = self._convict(self.search.keenest_on(self.truth.points(found.decision)))
+            if keenest and keenest.excess_gap >= found.excess_gap * (1 - 1e-9):
+                return keenest
+        return found
+
+
+def _consistent(reason: str) -> Consistency:
+    return Consistency("consistent", reason, excess_gap=0.0)
+
+
+def _on_bounds(problem: Problem, decision: Array) -> Array:
+    """Take off the rounding that a chart leaves on a variable at its bound."""
+    rounding = 1e-12 * np.abs(problem.region.chart.basis).sum(axis=1)
+    for bound in (problem.region.lower, problem.region.upper):
+        decision = np.where(np.abs(decision - bound) <= rounding, bound, decision)
+    return decision
+
+
+def _distribution(problem: Problem, outcomes: Any, probabilities: Any) -> tuple[Array, Array]:
+    """The distinct outcomes that can occur, and their probabilities."""
+    if problem.n_costs == 1 and np.ndim(outcomes) == 1:
+        outcomes = np.reshape(outcomes, (-1, 1))
+    outcomes = problem.cost_matrix("outcomes", outcomes)
+    weights = finite_array("probabilities", probabilities, 1)
+    if len(weights) != len(outcomes):
+        raise ValueError(
+            f"outcomes has {len(outcomes)} rows, but probabilities has {len(weights)} entries"
+        )
+    if (weights < 0).any():
+        raise ValueError(f"probabilities must not be negative, but has {weights.min():g}")
+    if abs(weights.sum() - 1) > 1e-6:
+        raise ValueError(f"probabilities must sum to 1, but they sum to {weights.sum():.10g}")
+    distinct, which = np.unique(outcomes[weights > 0], axis=0, return_inverse=True)
+    return distinct, np.bincount(which, weights[weights > 0]) / weights.sum()
+
+
+def _check_size(problem: Problem, loss: ConvexLoss, n_outcomes: int) -> None:
+    n_variables = len(problem.known)
+    if n_variables > MAX_VARIABLES:
+        raise ValueError(
+            f"problem has {n_variables:,} variables, and the check's limit is {MAX_VARIABLES:,}"
+        )
+    if isinstance(loss, SpoPlus) and n_outcomes * n_variables > MAX_SPO_PLUS_SIZE:
+        raise ValueError(
+            f"outcomes times variables is {n_outcomes * n_variables:,}, "
+            f"and the limit for SPO+ is {MAX_SPO_PLUS_SIZE:,}"
+        )

@@ -1,0 +1,67 @@
+"""A linear program that is solved many times over, to the finest tolerance that HiGHS has."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from optgap.arguments import Array
+from optgap.problems.program import Program, optimum
+from optgap.solvers.errors import SolverError
+
+FEASIBILITY = 1e-10
+OPTIONS = {
+    "primal_feasibility_tolerance": FEASIBILITY,
+    "dual_feasibility_tolerance": FEASIBILITY,
+    "small_matrix_value": 1e-12,
+}
+
+
+class LinearProgram:
+    """The points with rows[0] <= (matrix)x <= rows[1] and bounds[0] <= x <= bounds[1]."""
+
+    def __init__(self, matrix: Any, rows: tuple[Any, Any], bounds: tuple[Any, Any]) -> None:
+        n_rows, self.size = matrix.shape
+        row_lower, row_upper = (np.full(n_rows, limit, dtype=float) for limit in rows)
+        lower, upper = (np.full(self.size, limit, dtype=float) for limit in bounds)
+        program = Program(np.zeros(self.size), matrix, row_lower, row_upper, lower, upper)
+        self._highs = program.to_highs(**OPTIONS)
+
+    @classmethod
+    def inside(cls, faces: Array) -> "LinearProgram":
+        """The points of a chart."""
+        return cls(sparse.csr_array(faces), (-np.inf, 1), (-np.inf, np.inf))
+
+    def limit_rows(self, rows: Array, lower: Any, upper: Any) -> None:
+        limits = (np.full(len(rows), limit, dtype=float) for limit in (lower, upper))
+        self._highs.changeRowsBounds(len(rows), rows.astype(np.int32), *limits)
+
+    def limit_variables(self, variables: Array, lower: Any, upper: Any) -> None:
+        limits = (np.full(len(variables), limit, dtype=float) for limit in (lower, upper))
+        self._highs.changeColsBounds(len(variables), variables.astype(np.int32), *limits)
+
+    def maximise(self, gains: Array) -> Array | None:
+        """The best point, or None if there is no point. Variables past `gains` gain nothing."""
+        self._unit = np.abs(gains).max(initial=0) or 1.0
+        cost = np.pad(-gains / self._unit, (0, self.size - len(gains)))
+        self._highs.changeColsCost(self.size, np.arange(self.size, dtype=np.int32), cost)
+        for presolve in ("off", "off", "on"):
+            # A warm start can stall where a cold one does not.
+            self._highs.setOptionValue("presolve", presolve)
+            point = optimum(self._highs)
+            status = self._highs.modelStatusToString(self._highs.getModelStatus())
+            if point is not None or status == "Infeasible":
+                return point
+            self._highs.clearSolver()
+        raise SolverError(f"HiGHS could not solve a linear program ({status})")
+
+    def best(self, gains: Array) -> Array:
+        """`maximise`, for a program that is known to have a point."""
+        point = self.maximise(gains)
+        if point is None:
+            raise SolverError("HiGHS found no point in a set that has one")
+        return point
+
+    def multipliers(self) -> Array:
+        """What a unit more room in each row would have gained in the last solve."""
+        return -self._unit * np.array(self._highs.getSolution().row_dual)
