@@ -222,6 +222,12 @@ def test_a_rare_large_cost_moves_the_mean_but_not_the_minimiser(loss, rarity):
     )
 
 
+@pytest.mark.parametrize(("huge", "verdict"), [(1e6, "inconsistent"), (1e13, "undecided")])
+def test_a_huge_cost_does_not_hide_harm_in_the_others(huge, verdict):
+    outcomes = [[0, 1, huge], [5, 1, huge]]
+    assert check_consistency(Simplex(3), "absolute", outcomes, [0.7, 0.3]).verdict == verdict
+
+
 def test_a_search_that_runs_out_of_work_is_undecided():
     arguments = (
         FractionalKnapsack([1, 2, 3, 4], 4),

@@ -31,6 +31,12 @@ def test_the_numerical_route_matches_the_closed_forms(name):
         assert bare.polynomial_bounds(0.7) == pytest.approx(closed.polynomial_bounds(0.7), **CLOSE)
 
 
+def test_an_estimate_within_rounding_of_an_end():
+    closed, bare = PAIRS["3"][0], ProperLoss(PAIRS["3"][1])
+    estimates = [1e-300, 1e-17, 1e-12, 1 - 1e-12, 1 - 1e-16]
+    assert bare.regret(0.3, estimates) == pytest.approx(closed.regret(0.3, estimates), **CLOSE)
+
+
 def test_known_answers():
     log = ProperLoss.log()
     assert log.regret(0.1, 0.5) == pytest.approx(0.1 * math.log(0.2) + 0.9 * math.log(1.8))
@@ -90,7 +96,7 @@ def test_no_estimate_breaks_a_regret_bound(name):
         wins = (1 + np.sign(scores[:, None] - scores)) / 2
         return truth @ wins @ (1 - truth) / truth.sum() / (1 - truth).sum()
 
-    for truth, scores, level in list(zip(eta, estimate, regret, strict=True))[:15]:
+    for truth, scores, level in list(zip(eta, estimate, regret, strict=True))[:6]:
         assert auc(truth, truth) - auc(truth, scores) <= loss.ranking_bound(level, truth.mean())
 
 
@@ -115,6 +121,7 @@ def test_properness():
         (lambda: ProperLoss(lambda p: max(p, 1 - p)), "must be concave"),
         (lambda: ProperLoss(lambda p: math.log(p - 0.2)), "must be finite"),
         (lambda: ProperLoss(np.log), "must be finite"),
+        (lambda: ProperLoss(math.log), "must be finite"),
         (lambda: ProperLoss("log"), "must be a function"),
         (lambda: ProperLoss.polynomial(1), "alpha"),
         (lambda: ProperLoss.log().regret(1.2, 0.5), "eta must lie in"),

@@ -47,13 +47,17 @@ def slope(function: Function, points: Array, noise: float) -> Array:
 
     At a kink it is the mean of both sides. At 0 and 1 it is one-sided, and may be infinite.
     """
-    slopes = np.empty(points.shape)
+    slopes = np.zeros(points.shape)
     inner = (points > 0) & (points < 1)
     if inner.any():
         slopes[inner] = _inner_slope(function, np.clip(points[inner], 1e-300, 1 - 2.0**-46), noise)
     for end, inward in ((0.0, 1.0), (1.0, -1.0)):
-        if (points == end).any():
-            slopes[points == end] = _end_slope(function, end, inward, noise)
+        if (near := np.abs(points - end) < 1e-7).any():
+            # Steps that fit in so small a gap drown in noise, but the slope lies between these two.
+            at_end, close, step = _end_slope(function, end, inward, noise), points[near], inward / 2**24
+            chords = (function(close + step) - function(close)) / step
+            held = np.clip(slopes[near], np.minimum(chords, at_end), np.maximum(chords, at_end))
+            slopes[near] = np.where(close == end, at_end, held)
     return slopes
 
 

@@ -21,6 +21,7 @@ from optgap.solvers.errors import SolverError
 
 MAX_VARIABLES = 1_000
 MAX_SPO_PLUS_SIZE = 200_000
+MAX_CURVED_SIZE = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def check_consistency(
     outcomes: ArrayLike,
     probabilities: ArrayLike,
     *,
-    work_limit: int = 20_000,
+    work_limit: int = 10_000,
 ) -> Consistency:
     """Check Fisher consistency (Definition 4) for one finite distribution of the costs.
 
@@ -112,8 +113,10 @@ class _Check:
             raise SolverError("the expected loss could not be minimised accurately")
         if found := self._convict(first):
             return self._clearest(found)
+        if self._harms_below_resolution(first):
+            raise SolverError("the costs span too many orders of magnitude to tell ties apart")
         doubtful = False
-        for suspect in self.search.suspects(work_limit):
+        for suspect in () if self.search.has_one_minimiser() else self.search.suspects(work_limit):
             if found := self._convict(suspect):
                 return self._clearest(found)
             doubtful = True
@@ -126,6 +129,15 @@ class _Check:
         predicted = np.broadcast_to(prediction, self.outcomes.shape)
         risk = self.weights @ self.loss.value(self.problem, predicted, self.outcomes)
         return risk <= self.minimisers.risk
+
+    def _harms_below_resolution(self, prediction: Array) -> bool:
+        """Beside one huge cost, a real loss in the others would pass for a tie."""
+        problem, mean = self.problem, self.truth.costs[None]
+        best, chosen = problem.decide(mean), problem.decide(prediction[None])
+        moved = np.abs(chosen - best) > 1e-7 * np.abs(self.truth.chart.basis).max(axis=1)
+        chosen = np.where(moved, chosen, best)
+        sizes = np.abs(problem.linear_term(self.weights[None] @ np.abs(self.outcomes)))
+        return problem.excess(chosen, best, mean)[0] > 1e-7 * np.vdot(sizes, np.abs(chosen - best))
 
     def _convict(self, prediction: Array) -> Consistency | None:
         """The verdict against a prediction, if it is a minimiser and allows a worse decision."""
@@ -194,4 +206,10 @@ def _check_size(problem: Problem, loss: ConvexLoss, n_outcomes: int) -> None:
         raise ValueError(
             f"outcomes times variables is {n_outcomes * n_variables:,}, "
             f"and the limit for SPO+ is {MAX_SPO_PLUS_SIZE:,}"
+        )
+    curved = isinstance(loss, SpoPlus) and problem.hessian is not None
+    if curved and n_outcomes * n_variables**2 > MAX_CURVED_SIZE:
+        raise ValueError(
+            f"outcomes times variables squared is {n_outcomes * n_variables**2:,}, "
+            f"and the limit for SPO+ with Q is {MAX_CURVED_SIZE:,}"
         )

@@ -15,6 +15,10 @@ OPTIONS = {
     "dual_feasibility_tolerance": FEASIBILITY,
     "small_matrix_value": 1e-12,
 }
+# Presolve helps only a first solve, and can call a feasible program infeasible. Where the dual
+# simplex method stalls from a warm start, it starts cold, and then the primal one takes over.
+DUAL, PRIMAL = 1, 4
+ATTEMPTS = [("on", DUAL), ("off", DUAL), ("off", DUAL), ("off", PRIMAL)]
 
 
 class LinearProgram:
@@ -45,13 +49,15 @@ class LinearProgram:
         self._unit = np.abs(gains).max(initial=0) or 1.0
         cost = np.pad(-gains / self._unit, (0, self.size - len(gains)))
         self._highs.changeColsCost(self.size, np.arange(self.size, dtype=np.int32), cost)
-        for presolve in ("off", "off", "on"):
-            # A warm start can stall where a cold one does not.
+        for presolve, strategy in ATTEMPTS[self._highs.getBasis().valid :]:
             self._highs.setOptionValue("presolve", presolve)
+            self._highs.setOptionValue("simplex_strategy", strategy)
             point = optimum(self._highs)
             status = self._highs.modelStatusToString(self._highs.getModelStatus())
-            if point is not None or status == "Infeasible":
+            if point is not None or (status, presolve) == ("Infeasible", "off"):
                 return point
+            if (status, presolve) == ("Unbounded", "off"):
+                break
             self._highs.clearSolver()
         raise SolverError(f"HiGHS could not solve a linear program ({status})")
 

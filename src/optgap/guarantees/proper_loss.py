@@ -168,11 +168,18 @@ def _inner_probability(name: str, value: Any) -> float:
 
 
 def _with_limits(function: Function) -> Function:
-    """Replace NaN at 0 and 1, as from 0 log 0, by the value at the nearest point that has one."""
-    offsets = np.array([0, 1e-300, 1e-100, 1e-30, 2.0**-53, 2.0**-50])
-    at_zero, at_one = (
-        values[np.isfinite(values).argmax()] for values in map(function, (offsets, 1 - offsets))
-    )
+    """Replace NaN at 0 and 1, as from 0 log 0, by the limit if the values nearby settle on one."""
+
+    def limit(approach: Array) -> float:
+        values = function(approach)
+        if not np.isnan(values[0]):
+            return values[0]
+        nearest = values[np.isfinite(values)][:2]
+        size = np.abs(function(np.array([0.25, 0.5, 0.75]))).max()
+        return nearest[0] if len(nearest) == 2 and np.ptp(nearest) <= 1e-4 * size else np.nan
+
+    at_zero = limit(np.array([0, 1e-300, 1e-100, 1e-30, 2.0**-53, 2.0**-52]))
+    at_one = limit(1 - np.array([0, 2.0**-53, 2.0**-52, 2.0**-51]))
 
     def completed(points: Array) -> Array:
         return np.where(points == 0, at_zero, np.where(points == 1, at_one, function(points)))

@@ -54,6 +54,16 @@ class Search:
         gains = self.minimisers.objective.coupling @ (self.truth.best - point)
         return self.minimisers.prediction(self.alone.best(gains))
 
+    def has_one_minimiser(self) -> bool:
+        """Whether all minimisers give the problem the same objective."""
+        try:
+            return all(
+                tilt @ (self.alone.best(tilt) - self.alone.best(-tilt))[: len(tilt)] <= FEASIBILITY
+                for tilt in self.minimisers.objective.coupling.T
+            )
+        except SolverError:  # as when they are unbounded
+            return False
+
     def suspects(self, work_limit: int) -> Iterator[Array]:
         """Minimisers that allow a worse decision. If there are none, none is given.
 

@@ -73,8 +73,8 @@ class GuaranteesStudy(Study):
         from optgap.guarantees.constants import diameter
 
         problem, features, means = _test_set(case, drawn)
-        settings = {"solver": method.solver, "fit_intercept": "weights" in drawn}
-        fitted = fit(problem, drawn["features"], drawn["costs"], loss=method.name, **settings)
+        training = drawn["features"], drawn["costs"]
+        fitted = fit(problem, *training, loss=method.name, solver=method.solver)
         predicted = fitted.predict(features)
         # Given the features, both excess risks depend on the costs only through their mean.
         squared_excess = np.square(predicted - means).sum(axis=1).mean()

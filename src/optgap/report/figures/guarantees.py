@@ -9,6 +9,7 @@ from optgap.report.plot import Plot, Results
 from optgap.report.style import METHODS, look_of
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
+RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 VERDICTS = {"consistent": ("o", "#0072B2"), "undecided": ("x", "#555555")}
 
 
@@ -115,5 +116,9 @@ def _plain_ticks(figure: Figure) -> None:
     """The default labels of a log axis are math text, which these figures do not parse."""
     for axes in figure.axes:
         for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+            axis.set_major_formatter(FuncFormatter(lambda value, _: _power_of_ten(value)))
             axis.set_minor_formatter(NullFormatter())
+
+
+def _power_of_ten(value: float) -> str:
+    return "10" + str(round(np.log10(value))).translate(RAISED)
