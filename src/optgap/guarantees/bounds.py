@@ -84,7 +84,7 @@ def separable_gap_bound(
     """
     check_problem(problem)
     excess = np.atleast_1d(within("surrogate_excess", surrogate_excess, np.inf))
-    gauges = list(convexity) if isinstance(convexity, list | tuple) else [convexity] * excess.size
+    gauges = list(convexity) if isinstance(convexity, Sequence) else [convexity] * excess.size
     if excess.shape != (problem.n_costs,) or len(gauges) != problem.n_costs:
         raise ValueError(
             f"surrogate_excess, and convexity if it is a list, must have one entry for each of "
@@ -126,7 +126,7 @@ def _product(constant: float, excess: Array) -> Array:
 def _inverse_envelope(
     name: str, gauge: Gauge, grid: Array, levels: Array, positive_from: float
 ) -> Array:
-    """The largest x up to the grid's end where the gauge's convex envelope is at most each level."""
+    """The largest x in the grid's range where the gauge's convex envelope is at most each level."""
     function = elementwise(name, gauge)
     values = function(grid)
     _check_gauge(name, grid, values, positive_from)

@@ -128,7 +128,7 @@ class _Check:
         """Judged by the loss itself, apart from the programs that found the prediction."""
         predicted = np.broadcast_to(prediction, self.outcomes.shape)
         risk = self.weights @ self.loss.value(self.problem, predicted, self.outcomes)
-        return risk <= self.minimisers.risk
+        return bool(risk <= self.minimisers.risk)
 
     def _harms_below_resolution(self, prediction: Array) -> bool:
         """Beside one huge cost, a real loss in the others would pass for a tie."""

@@ -58,7 +58,11 @@ class Dual:
 
     def _touching(self, touched: Array) -> Array | None:
         """The solution that touches these faces, if there is one. Its conditions are linear."""
-        blocks = [self.curvature, self.stationarity(touched)], [self.balance, None], [self.faces, None]
+        blocks = (
+            [self.curvature, self.stationarity(touched)],
+            [self.balance, None],
+            [self.faces, None],
+        )
         matrix, levels = sparse.block_array(blocks), np.r_[-self.slopes.ravel(), self.target]
         low, high = np.where(touched.ravel(), 1, -np.inf), np.ones(touched.size)
         lower = np.r_[np.full(matrix.shape[1] - touched.sum(), -np.inf), np.zeros(touched.sum())]

@@ -14,6 +14,7 @@ OPTIONS = {
     "primal_feasibility_tolerance": FEASIBILITY,
     "dual_feasibility_tolerance": FEASIBILITY,
     "small_matrix_value": 1e-12,
+    "simplex_scale_strategy": 0,  # the programs come scaled, so that tolerances mean ties
 }
 # Presolve helps only a first solve, and can call a feasible program infeasible. Where the dual
 # simplex method stalls from a warm start, it starts cold, and then the primal one takes over.
@@ -29,7 +30,7 @@ class LinearProgram:
         row_lower, row_upper = (np.full(n_rows, limit, dtype=float) for limit in rows)
         lower, upper = (np.full(self.size, limit, dtype=float) for limit in bounds)
         program = Program(np.zeros(self.size), matrix, row_lower, row_upper, lower, upper)
-        self._highs = program.to_highs(**OPTIONS)
+        self._highs: Any = program.to_highs(**OPTIONS)
 
     @classmethod
     def inside(cls, faces: Array) -> "LinearProgram":

@@ -55,7 +55,9 @@ def of_residual_loss(
     bounds = (low - origin) / objective.scales, (high - origin) / objective.scales
     risk = weights @ loss.value(problem, np.broadcast_to(origin, outcomes.shape), outcomes)
     risk += TIE * (risk + (threshold or 1) * 1e-3 * rounded_from.sum())
-    return Minimisers(objective, origin, sparse.csr_array((0, len(low))), np.zeros(0), bounds, risk)
+    return Minimisers(
+        objective, origin, sparse.csr_array((0, len(low))), np.zeros(0), bounds, float(risk)
+    )
 
 
 def _first_minimiser(values: Array, weights: Array, threshold: float) -> float:
@@ -68,7 +70,7 @@ def _first_minimiser(values: Array, weights: Array, threshold: float) -> float:
     knots = np.unique(np.r_[values - threshold, values + threshold])
 
     def pull(prediction: float) -> float:
-        return weights @ np.clip(prediction - values, -threshold, threshold)
+        return float(weights @ np.clip(prediction - values, -threshold, threshold))
 
     def is_past(prediction: float) -> bool:
         rounding = ROUNDING * threshold + np.spacing(abs(prediction))
@@ -105,4 +107,6 @@ def of_spo_plus(problem: Problem, outcomes: Array, weights: Array) -> Minimisers
     matrix = dual.stationarity(objective.slack(points) <= FEASIBILITY)
     levels = -(dual.slopes + points @ objective.curvature).ravel()
     lower = np.where(np.arange(matrix.shape[1]) < problem.n_costs, -np.inf, 0)
-    return Minimisers(objective, origin, matrix, levels, (lower, np.full(len(lower), np.inf)), risk)
+    return Minimisers(
+        objective, origin, matrix, levels, (lower, np.full(len(lower), np.inf)), float(risk)
+    )

@@ -25,7 +25,7 @@ class GuaranteesStudy(Study):
     methods: Several[Literal["ls", "spo_plus", "absolute", "huber"]] = ["ls", "spo_plus"]
     """The losses whose fits are held against the bound."""
     simulator: Grid[Literal["knapsack", "multiclass"]] = ["knapsack", "multiclass"]
-    """Where the data come from, with the paper's settings. Knapsacks take degrees 1, 3, 5 in turn."""
+    """Where the data come from, as in the paper. Knapsacks take degrees 1, 3, 5 in turn."""
     max_n: Grid[Annotated[Count, Field(ge=FEWEST_SAMPLES)]] = [1000]
     """Each instance draws its number of training samples, log-uniform from 10 to this."""
     instances: Count = 30
@@ -41,7 +41,7 @@ class GuaranteesStudy(Study):
 
     def program_sizes(self) -> list[tuple[int, bool]]:
         m = ITEMS if "knapsack" in self.simulator else CLASSES
-        return program_sizes(self.methods, max(self.max_n), m, quadratic=False)
+        return program_sizes(list(self.methods), max(self.max_n), m, quadratic=False)
 
     def step_tables(self) -> dict[str, list[Step]]:
         arguments = {"resolution": self.resolution}

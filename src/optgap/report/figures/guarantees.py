@@ -1,5 +1,7 @@
 """The figures of the guarantees study."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
@@ -24,7 +26,7 @@ def risk_bound(results: Results) -> Plot:
         axes.plot(curve["squared_excess"], bound, color="black", label="Corollary 3's bound")
         for method, fits in part[part["true_excess"] > 0].groupby("method"):
             look, scaled = look_of(method), fits["true_excess"] / fits["diameter"]
-            style = {"marker": look.marker, "color": look.colour, "label": look.label}
+            style: Any = {"marker": look.marker, "color": look.colour, "label": look.label}
             axes.plot(fits["squared_excess"], scaled, ls="", alpha=0.7, **style)
         axes.set(xscale="log", yscale="log", xlabel="Excess squared risk")
         axes.set_ylabel("Excess true risk / diameter")
@@ -34,7 +36,7 @@ def risk_bound(results: Results) -> Plot:
     caption = (
         "Excess true risk against excess squared risk, both over the conditional mean, which only "
         "a simulation reveals. Each point is one fit, scored on test features. The bound holds for "
-        f"any predictor, and the closest of these {len(table)} fits reaches {shares.max():.0%} of it."
+        f"any predictor. The closest of these {len(table)} fits reaches {shares.max():.0%} of it."
     )
     if flawless := (table["true_excess"] <= 0).sum():
         caption += f" Off the log scale: {flawless} with no excess true risk."
@@ -53,14 +55,14 @@ def spo_plus_consistency(results: Results) -> Plot:
         if (rows := table["verdict"] == verdict).any():
             axes.scatter(x[rows], y[rows], area / 3, colour, marker=marker, label=verdict)
     if (harmed := table["verdict"] == "inconsistent").any():
-        style = {"cmap": "Oranges", "vmin": 0, "edgecolors": "0.3", "linewidths": 0.4}
+        style: Any = {"cmap": "Oranges", "vmin": 0, "edgecolors": "0.3", "linewidths": 0.4}
         points = axes.scatter(
             x[harmed], y[harmed], area, table["excess_gap"][harmed], marker="s", **style
         )
         axes.scatter([], [], area, look_of("spo_plus").colour, marker="s", label="inconsistent")
         figure.colorbar(points, shrink=0.7, label="Excess gap of the worst decision")
     for number, (corner, lift) in enumerate(zip(CORNERS, (-14, -14, 8), strict=True), start=1):
-        place = {"xytext": (0, lift), "textcoords": "offset points", "ha": "center"}
+        place: Any = {"xytext": (0, lift), "textcoords": "offset points", "ha": "center"}
         axes.annotate(f"class {number}", corner, **place)
     axes.set_aspect("equal")
     axes.set_axis_off()
@@ -86,7 +88,7 @@ def spo_plus_calibration(results: Results) -> Plot:
     _plain_ticks(figure)
     add_legend(figure)
     caption = (
-        "Proposition 1. One cost, with symmetric, continuous distributions of mean 1 that have ever "
+        "Proposition 1. One cost, under symmetric, continuous distributions of mean 1 with ever "
         "less mass near the mean. A prediction just below 0 makes the wrong decision. Its excess "
         "SPO+ risk vanishes and its excess true risk stays, so no bound covers them all."
     )
@@ -105,7 +107,7 @@ def proper_losses(results: Results) -> Plot:
     orders.set(xlabel="Distance t", ylabel="Order function S(t)", xlim=(0, 1), ylim=(1.5, 4))
     figure.legend(loc="outside lower center", ncols=len(curves))
     caption = (
-        "Proper losses, after Bao. An estimate that is off by ε has a regret of at least 2δ(ε). The "
+        "Proper losses, after Bao. An estimate off by ε has a regret of at least 2δ(ε). The "
         "order function is the local power of the modulus's convex envelope: where it is S, the "
         "bound on the error shrinks as the regret to the power 1/S."
     )
