@@ -20,9 +20,12 @@ lint: $(READY)
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
+bench: export OMP_NUM_THREADS = 1
+bench: export OPENBLAS_NUM_THREADS = 1
 bench: $(READY)
 	$(BIN)/python -m pip install --quiet -c envs/requirements.txt -r benchmarks/requirements.txt
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 TQDM_DISABLE=1 $(BIN)/python benchmarks/training.py
+	TQDM_DISABLE=1 $(BIN)/python benchmarks/training.py
+	$(BIN)/python benchmarks/scaling.py
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 pins:

@@ -3,12 +3,15 @@
 import time
 
 import cvxpy as cp
+import gurobipy
 import numpy as np
 import pyepo
 import torch
 from scipy import sparse
 
 from optgap.problems.program import Program
+
+gurobipy.setParam("OutputFlag", 0)  # this prints its licence now, and not inside the table
 
 
 def with_constant(features):

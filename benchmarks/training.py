@@ -3,13 +3,7 @@
 Times are CPU seconds, and include building the problem and the model on both sides.
 """
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
 import time
-from pathlib import Path
 from statistics import mean
 
 import instances
@@ -72,11 +66,6 @@ def compare_with_pyepo():
     row("the same", against, ours, theirs, 100, note="" if reached else "over ")
 
 
-def alone(name, seed, n, **environment):
-    command = [sys.executable, Path(__file__).with_name("alone.py"), name, str(seed), str(n)]
-    return json.loads(subprocess.check_output(command, env=os.environ | environment))
-
-
 def main():
     print("| work | against | optgap | peer | speed-up | target |\n|---|---|---|---|---|---|")
     textbook = [
@@ -89,17 +78,6 @@ def main():
     compare_with_pyepo()
     compare("portfolio, m=30, n=500", "CVXPY, Clarabel", instances.portfolio, 500, clarabel, 200)
     compare("5x5 shortest path, n=1,000", "the dual LP", instances.shortest_path, 1000, dual_lp, 20)
-
-    runs = [[alone("knapsack", seed, n) for seed in SEEDS] for n in (10_000, 100_000)]
-    small, large = (mean(run["seconds"] for run in some) for some in runs)
-    print(
-        f"\nKnapsack: n=10,000 takes {small:.2f} s and n=100,000 {large:.2f} s, which is "
-        f"{large / small:.1f} times (target 15), in {max(r['megabytes'] for r in runs[1]):.0f} MB."
-    )
-    for name in ("knapsack", "portfolio"):
-        with tempfile.TemporaryDirectory() as cache:
-            cold, warm = (alone(name, 0, 50, NUMBA_CACHE_DIR=cache)["first"] for _ in range(2))
-        print(f"First {name} fit of a process: {cold:.1f} s compiling, {warm:.1f} s once cached.")
 
 
 if __name__ == "__main__":

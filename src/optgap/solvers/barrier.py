@@ -13,37 +13,36 @@ class Barrier:
     """Primal-dual iterates of: minimise (linear_i - pull_i)'y + y'(hessian)y/2, (faces)y <= 1.
 
     Each array has one column per program, and each face has a slack and a price. A step is
-    `factorise`; then `aim`, `respond` and `rehearse` to predict; then `aim`, `respond` and `move`.
+    `factorise`, then `aim` and `respond` to predict, then `correct`, `respond` and `move`.
     """
 
     def __init__(self, faces: Array, hessian: Array, linear: Array, price: float) -> None:
         self.faces, self.hessian = np.ascontiguousarray(faces), hessian
         self.linear, self.curved = np.ascontiguousarray(linear), hessian.any()
         size, n = linear.shape
-        self.point = np.zeros((size, n))
+        self.point, self.force, self.step = np.zeros((3, size, n))
         self.slack, self.price = np.ones((len(faces), n)), np.full((len(faces), n), price)
-        self.push = np.zeros((len(faces), n))
+        self.closing, self.repricing = np.zeros((2, len(faces), n))  # a step's effect on the two
         self.factor = np.empty((size * (size + 1) // 2, n))
 
     def factorise(self, pull: Array) -> Array:
         """Linearise here, and return each program's packed derivative of point by pull."""
-        self.force = pull - self.linear
+        np.subtract(pull, self.linear, out=self.force)
         if self.curved:
             self.force -= self.hessian @ self.point
-        self.predicting = True
         cholesky.factorise(self.hessian, self.faces, self.price / self.slack, self.factor)
         return cholesky.invert(self.factor, len(self.point))
 
-    def aim(self, target: float) -> Array:
-        """Where Newton's step towards slack * price = target ends, if the pull stays."""
-        if self.predicting:
-            self.push[:] = 0
-            self.step = cholesky.solve(self.factor, self.force.copy())
-        else:
-            self.push += target
-            self.push /= self.slack
-            self.step = cholesky.solve(self.factor, self.force - self.faces.T @ self.push)
-        return self.point + self.step
+    def aim(self) -> Array:
+        """Where Newton's step to the optimum ends, if the pull stays."""
+        self.repricing[:], self.step[:] = 0, self.force
+        return self.point + cholesky.solve(self.factor, self.step)
+
+    def correct(self, target: float, primal: Array, dual: float) -> Array:
+        """The same for slack * price = target, with the curvature that the prediction showed."""
+        self.step[:] = self.force
+        _push(self.faces, self.step, self.closing, self.repricing, self.slack, target, primal, dual)
+        return self.point + cholesky.solve(self.factor, self.step)
 
     def respond(self, change: Array, share: float) -> tuple[Array, float]:
         """Add the effect of a change of pull. Return lengths that use `share` of the room left.
@@ -51,36 +50,71 @@ class Barrier:
         They are a primal length for each program, and one dual length for all.
         """
         self.step += cholesky.solve(self.factor, change)
-        self.closing = self.faces @ self.step
-        return _reprice(self.closing, self.push, self.slack, self.price, share)
+        return _close(
+            self.faces, self.step, self.closing, self.repricing, self.slack, self.price, share
+        )
 
-    def rehearse(self, primal: Array, dual: float) -> float:
-        """Return the gap that this step would leave, and keep its second-order term as a push."""
-        self.predicting = False
-        return _rehearse(self.closing, self.push, self.slack, self.price, primal, dual)
+    def move(self, primal: Array, dual: float, *, really: bool) -> float:
+        """Return the gap that the step leaves, whether or not it is really taken."""
+        if really:
+            self.point += primal * self.step
+        return _move(self.closing, self.repricing, self.slack, self.price, primal, dual, really)
 
-    def move(self, primal: Array, dual: float) -> float:
-        """Take the step, and return the gap that is left."""
-        self.point += primal * self.step
-        self.slack -= primal * self.closing
-        self.price += dual * self.push
-        return float(np.vdot(self.slack, self.price))
+    def residual(self, pull: Array) -> float:
+        """How far the prices are from balancing the forces, in the units of the gap."""
+        forces = pull - self.linear - self.hessian @ self.point
+        return float(np.abs(forces - self.faces.T @ self.price).sum())
 
 
 @compiled
-def _reprice(
-    closing: Array, push: Array, slack: Array, price: Array, share: float
+def _push(
+    faces: Array,
+    force: Array,
+    closing: Array,
+    repricing: Array,
+    slack: Array,
+    target: float,
+    primal: Array,
+    dual: float,
+) -> None:
+    """Leave the price that each face aims at in `repricing`, and take it from the force."""
+    for f in range(len(faces)):
+        for i in range(len(primal)):
+            second_order = primal[i] * closing[f, i] * dual * repricing[f, i]
+            repricing[f, i] = (target + second_order) / slack[f, i]
+        for a in range(len(force)):
+            tilt = faces[f, a]
+            if tilt != 0:
+                for i in range(len(primal)):
+                    force[a, i] -= tilt * repricing[f, i]
+
+
+@compiled
+def _close(
+    faces: Array,
+    step: Array,
+    closing: Array,
+    repricing: Array,
+    slack: Array,
+    price: Array,
+    share: float,
 ) -> tuple[Array, float]:
-    """Turn `push` into the change of the prices, in place."""
-    n_faces, n = slack.shape
+    n = step.shape[1]
     of_slack, of_price = np.empty(n), np.empty(n)
     of_slack[:], of_price[:] = share, share
-    for f in range(n_faces):
+    for f in range(len(faces)):
+        for i in range(n):
+            closing[f, i] = 0.0
+        for a in range(len(step)):
+            tilt = faces[f, a]
+            if tilt != 0:
+                for i in range(n):
+                    closing[f, i] += tilt * step[a, i]
         for i in range(n):
             used = closing[f, i] / slack[f, i]
-            push[f, i] += price[f, i] * (used - 1)
+            repricing[f, i] += price[f, i] * (used - 1)
             of_slack[i] = max(of_slack[i], used)
-            of_price[i] = max(of_price[i], -push[f, i] / price[f, i])
+            of_price[i] = max(of_price[i], -repricing[f, i] / price[f, i])
     most = share
     for i in range(n):
         of_slack[i], most = share / of_slack[i], max(most, of_price[i])
@@ -88,13 +122,20 @@ def _reprice(
 
 
 @compiled
-def _rehearse(
-    closing: Array, push: Array, slack: Array, price: Array, primal: Array, dual: float
+def _move(
+    closing: Array,
+    repricing: Array,
+    slack: Array,
+    price: Array,
+    primal: Array,
+    dual: float,
+    really: bool,
 ) -> float:
     gap = 0.0
-    for f in range(slack.shape[0]):
-        for i in range(slack.shape[1]):
-            closed, repriced = primal[i] * closing[f, i], dual * push[f, i]
-            gap += (slack[f, i] - closed) * (price[f, i] + repriced)
-            push[f, i] = closed * repriced
+    for f in range(len(slack)):
+        for i in range(len(primal)):
+            moved = slack[f, i] - primal[i] * closing[f, i], price[f, i] + dual * repricing[f, i]
+            gap += moved[0] * moved[1]
+            if really:
+                slack[f, i], price[f, i] = moved
     return gap

@@ -60,7 +60,7 @@ class _CentralPath:
         price = max(forces.mean(), zero_loss / max(n_faces, 1))
         width = max(BLOCK_ENTRIES // (size * (size + 1) // 2 + n_faces), 64)
         self.blocks = [slice(first, first + width) for first in range(0, n, width)]
-        self.columns = [columns[block] for block in self.blocks]
+        self.columns = [np.asfortranarray(columns[block]) for block in self.blocks]
         self.barriers = [
             Barrier(faces, coupling.hessian, coupling.linear[block].T, price)
             for block in self.blocks
@@ -84,13 +84,12 @@ class _CentralPath:
         self.tether = 0.5 * n * np.square(coupling.matrix).sum(axis=0).mean() / price**2 * matters
 
     def follow(self, final_gap: float, deadline: float) -> bool:
-        """Step until the gap is this small, and say whether the point then balances."""
+        """Step until the gap is this small, and say whether the point is then feasible."""
         for _ in range(MAX_ITERATIONS):
             if time.perf_counter() > deadline:
                 raise SolverError("the interior-point method ran out of time")
             self._step()
-            points = (barrier.point for barrier in self.barriers)
-            if self.gap <= final_gap and self.coupling.is_balanced(self._gradient(points)):
+            if self.gap <= final_gap and self._is_feasible(10 * final_gap):
                 return True
             if not self.gap > final_gap / 1000:
                 break
@@ -100,15 +99,27 @@ class _CentralPath:
         points = np.hstack([barrier.point for barrier in self.barriers[: len(self.blocks)]])
         return self.weights, self.coupling.dual_point(points.T)
 
+    def _is_feasible(self, residual: float) -> bool:
+        return (
+            self.coupling.is_balanced(self._gradient(barrier.point for barrier in self.barriers))
+            and sum(b.residual(pull) for b, pull in self._pulls(self.weights)) <= residual
+        )
+
     def _step(self) -> None:
         mean_gap = self.gap / self.n_slacks
         self._factorise(mean_gap)
-        _, primals, dual = self._direction(0.0, share=1.0)
-        reachable = sum(b.rehearse(p, dual) for b, p in zip(self.barriers, primals, strict=True))
-        centring = (max(reachable, 0) / self.gap) ** 3 if self.gap else 0.0
+        gradient = self._gradient(barrier.aim() for barrier in self.barriers)
+        _, primals, dual = self._direction(gradient, share=1.0)
+        reachable = sum(b.move(primal, dual, really=False) for b, primal in primals)
+        centring = (max(reachable, 0) / self.gap) ** 4 if self.gap else 0.0
+
+        target = centring * mean_gap
+        # The corrected step will be longer than the predicted one, hence the root.
+        gradient = self._gradient(b.correct(target, primal, dual**0.5) for b, primal in primals)
+        gradient += target * self.tether @ (self.weights - self.guess) * self.free
         share = min(max(1 - centring**0.5, 0.95), 0.999)
-        change, primals, dual = self._direction(centring * mean_gap, share)
-        self.gap = sum(b.move(p, dual) for b, p in zip(self.barriers, primals, strict=True))
+        change, primals, dual = self._direction(gradient, share)
+        self.gap = sum(b.move(primal, dual, really=True) for b, primal in primals)
         self.weights += dual * change
 
     def _pulls(self, weights: Array) -> Iterator[tuple[Barrier, Array]]:
@@ -130,27 +141,28 @@ class _CentralPath:
         responses = (barrier.factorise(pull) for barrier, pull in self._pulls(self.weights))
         packed = sum(next(responses) @ self.coupling.pairs[block] for block in self.blocks)
         schur = self.coupling.schur(packed.T[:, self.square])
-        np.einsum("iaja->aij", schur)[self.free] += mean_gap * self.tether
+        np.einsum("iaja->aij", schur)[:] += mean_gap * self.free[:, None, None] * self.tether
         if self.lasso.size:
             np.einsum("jaja->ja", schur)[self.has_lasso] += self.lasso**2 * next(responses)[0]
-        schur = schur.reshape(self.weights.size, -1)[self.moving][:, self.moving]
+        schur = schur.reshape(self.weights.size, -1).take(self.moving, 0).take(self.moving, 1)
         unit = 1 / np.sqrt(schur.diagonal())
         # Pivoting stops short of the directions that rounding has swamped.
-        factor, order, rank, _ = lapack.dpstrf(schur * unit * unit[:, None], 1e-15)
+        factor, order, rank, _ = lapack.dpstrf((schur * unit).T * unit, 1e-15)
         kept = order[:rank] - 1
         self.factor, self.unit, self.kept = factor[:rank, :rank], unit[kept], self.moving[kept]
 
-    def _direction(self, target: float, share: float) -> tuple[Array, list[Array], float]:
+    def _direction(
+        self, gradient: Array, share: float
+    ) -> tuple[Array, list[tuple[Barrier, Array]], float]:
         """Newton's change of the weights, and the primal and dual lengths that stay inside."""
-        gradient = self._gradient(barrier.aim(target) for barrier in self.barriers)
-        gradient += target * self.tether @ (self.weights - self.guess) * self.free
-        change = np.zeros_like(gradient)
+        change = np.zeros(gradient.size)
         if self.kept.size:
-            solved, _ = lapack.dpotrs(self.factor, gradient.flat[self.kept] * self.unit)
-            change.flat[self.kept] = -solved * self.unit
+            solved, _ = lapack.dpotrs(self.factor, gradient.take(self.kept) * self.unit)
+            change[self.kept] = -solved * self.unit
+        change = change.reshape(gradient.shape)
         lengths = [barrier.respond(pull, share) for barrier, pull in self._pulls(change)]
         primals, dual = [primal for primal, _ in lengths], min(dual for _, dual in lengths)
         if self.together:
             dual = min(dual, *(primal.min() for primal in primals))
             primals = [np.full_like(primal, dual) for primal in primals]
-        return change, primals, dual
+        return change, list(zip(self.barriers, primals, strict=True)), dual
