@@ -34,13 +34,13 @@ class ActiveSets:
         centre = (np.zeros(size), np.ones(n_faces), np.eye(size), np.zeros(size, dtype=bool))
         self.state = tuple(part[None] for part in centre)
         any_slope = np.sin(np.arange(1.0, size + 1))[None]
-        _descend_each(any_slope, 0 * hessian, *self.faces, *self.state, True)
+        _descend_each(any_slope, 0 * hessian, self.faces, self.state, True)
         self.state = tuple(np.repeat(part, max(remember, 1), axis=0) for part in self.state)
 
     def minimise(self, costs: Array) -> Array:
         """The minimiser for each row of `costs`, or NaN where the method stalls."""
         costs = np.ascontiguousarray(costs)
-        return _descend_each(costs, self.hessian, *self.faces, *self.state, self.remembers)
+        return _descend_each(costs, self.hessian, self.faces, self.state, self.remembers)
 
     def responses(self, factors: Array) -> Array:
         """For each column of `factors`, sum(factor_i * -dy_i/dcost_i) over the remembered rows."""
@@ -91,21 +91,18 @@ def _responses(hessian: Array, directions: Array, tied: Array, factors: Array) -
 def _descend_each(
     costs: Array,
     hessian: Array,
-    faces: Array,
-    faces_t: Array,
-    point: Array,
-    slack: Array,
-    directions: Array,
-    tied: Array,
+    faces: tuple[Array, Array],
+    states: tuple[Array, ...],
     in_place: bool,
 ) -> Array:
-    found, curved = np.empty_like(costs), hessian.any()
+    point, slack, directions, tied = states
+    found, curved = np.empty_like(costs), bool(hessian.any())
     for i in range(len(costs)):
         if in_place:
             state = (point[i], slack[i], directions[i], tied[i])
         else:
             state = (point[0].copy(), slack[0].copy(), directions[0].copy(), tied[0].copy())
-        solved = _descend(costs[i], hessian, curved, faces, faces_t, *state)
+        solved = _descend(costs[i], hessian, curved, faces[0], faces[1], *state)
         for a in range(costs.shape[1]):
             found[i, a] = state[0][a] if solved else np.nan
     return found

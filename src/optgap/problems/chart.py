@@ -25,6 +25,8 @@ class Chart:
 
     def range_of(self, variables: Array) -> Array:
         """The projection onto the directions in which these variables can move."""
+        if len(self.basis) == self.basis.shape[1]:
+            return np.eye(len(variables))
         basis = self.basis[variables]
         lengths = np.linalg.norm(basis, axis=0)
         axes = linalg.orth(basis[:, lengths > 0] / lengths[lengths > 0], rcond=1e-11)
@@ -37,8 +39,11 @@ class UnboundedError(ValueError):
         self.variable = int(np.abs(ray).argmax())
 
 
-def chart_of(rows: Array, low: Array, high: Array) -> Chart:
-    """Chart low <= (rows)x <= high, which must be bounded unless it has only equations."""
+def chart_of(rows: Array, low: Array, high: Array, inner: Array | None) -> Chart:
+    """Chart low <= (rows)x <= high, which must be bounded unless it has only equations.
+
+    A point `inner` that meets every inequality strictly saves an LP.
+    """
     lengths = np.abs(rows).max(axis=1)
     lengths[lengths == 0] = 1
     rows, low, high = rows / lengths[:, None], low / lengths, high / lengths
@@ -47,7 +52,8 @@ def chart_of(rows: Array, low: Array, high: Array) -> Chart:
     faces = np.vstack([rows[equal], rows[above], -rows[below]])
     levels = np.concatenate([high[equal], high[above], -low[below]])
 
-    point, loose = _inner_point(faces, levels, np.arange(len(levels)) < equal.sum())
+    equation = np.arange(len(levels)) < equal.sum()
+    point, loose = _inner_point(faces, levels, equation) if inner is None else (inner, ~equation)
     basis = _null_basis(faces[~loose])
     tilts = faces[loose] @ basis
     tilts[np.abs(tilts) < 1e-13] = 0

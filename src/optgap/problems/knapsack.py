@@ -23,7 +23,8 @@ class FractionalKnapsack(Problem):
         if not size or self.weights.min() <= 0:
             raise ValueError("weights must hold at least one item, and all must be positive")
         row = (self.weights[None], np.array([-np.inf]), np.array([self.capacity]))
-        super().__init__(Region(*row, np.zeros(size), np.ones(size)), sign=-1)
+        inner = np.minimum(self.capacity / size / self.weights, 1) / 2
+        super().__init__(Region(*row, np.zeros(size), np.ones(size), inner), sign=-1)
 
     def _minimise(self, linear: Array) -> Array:
         order = np.argsort(linear / self.weights, axis=1, kind="stable")

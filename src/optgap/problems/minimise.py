@@ -28,11 +28,7 @@ def _by_active_set(region: Region, hessian: Array | None, linear: Array) -> Arra
     # BLAS rounds a row differently in batches of other sizes, and that could break a tie.
     slopes = active_set.product(linear, chart.basis) + at_zero
     found = active_set.ActiveSets(curvature, chart.faces).minimise(slopes)
-    points = chart.centre + active_set.product(found, chart.basis.T)
-    rounding = 1e-12 * np.abs(chart.basis).sum(axis=1)
-    for bound in (region.lower, region.upper):
-        points = np.where(np.abs(points - bound) <= rounding, bound, points)
-    return points
+    return region.snapped(chart.centre + active_set.product(found, chart.basis.T))
 
 
 def _by_highs(region: Region, hessian: Array | None, linear: Array) -> Array:

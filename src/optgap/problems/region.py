@@ -30,13 +30,14 @@ class Region:
     row_upper: Array
     lower: Array
     upper: Array
+    inner: Array | None = None  # a point that meets every inequality strictly, if one is known
 
     @cached_property
     def chart(self) -> "Chart":
         """The same set in as few coordinates as it has dimensions."""
         from optgap.problems.chart import chart_of  # SciPy and HiGHS are slow to import
 
-        return chart_of(*self.limits())
+        return chart_of(*self.limits(), self.inner)
 
     @property
     def is_affine(self) -> bool:
@@ -51,6 +52,13 @@ class Region:
             np.concatenate([self.lower, self.row_lower]),
             np.concatenate([self.upper, self.row_upper]),
         )
+
+    def snapped(self, points: Array) -> Array:
+        """Take off the rounding that the chart leaves on a variable at its bound."""
+        rounding = 1e-12 * np.abs(self.chart.basis).sum(axis=1)
+        for bound in (self.lower, self.upper):
+            points = np.where(np.abs(points - bound) <= rounding, bound, points)
+        return points
 
     def violation(self, points: Array) -> Array:
         """How far each point lies outside, relative to its own size: (n, variables) -> (n,)."""
@@ -78,4 +86,5 @@ def interval(radius: float) -> Region:
 def unit_sum(size: int, lower: float) -> Region:
     """The points that sum to 1, with no entry below `lower`."""
     one = np.ones(1)
-    return Region(np.ones((1, size)), one, one, np.full(size, lower), np.full(size, np.inf))
+    bounds = np.full(size, lower), np.full(size, np.inf)
+    return Region(np.ones((1, size)), one, one, *bounds, inner=np.full(size, 1 / size))

@@ -6,6 +6,7 @@ Eliminating each sample leaves one small system in the weights, the Schur comple
 
 import time
 from collections.abc import Iterable, Iterator
+from functools import reduce
 
 import numpy as np
 from scipy.linalg import lapack
@@ -131,7 +132,7 @@ class _CentralPath:
 
     def _gradient(self, points: Iterable[Array]) -> Array:
         each = iter(points)
-        moments = sum(next(each) @ columns for columns in self.columns)
+        moments = reduce(np.add, (next(each) @ columns for columns in self.columns))
         gradient = self.coupling.gradient(self.weights, moments)
         if self.lasso.size:
             gradient[self.has_lasso] += self.lasso * next(each)[0]
@@ -139,7 +140,7 @@ class _CentralPath:
 
     def _factorise(self, mean_gap: float) -> None:
         responses = (barrier.factorise(pull) for barrier, pull in self._pulls(self.weights))
-        packed = sum(next(responses) @ self.coupling.pairs[block] for block in self.blocks)
+        packed = reduce(np.add, (next(responses) @ self.coupling.pairs[b] for b in self.blocks))
         schur = self.coupling.schur(packed.T[:, self.square])
         np.einsum("iaja->aij", schur)[:] += mean_gap * self.free[:, None, None] * self.tether
         if self.lasso.size:
@@ -155,11 +156,10 @@ class _CentralPath:
         self, gradient: Array, share: float
     ) -> tuple[Array, list[tuple[Barrier, Array]], float]:
         """Newton's change of the weights, and the primal and dual lengths that stay inside."""
-        change = np.zeros(gradient.size)
+        change = np.zeros(gradient.shape)
         if self.kept.size:
             solved, _ = lapack.dpotrs(self.factor, gradient.take(self.kept) * self.unit)
-            change[self.kept] = -solved * self.unit
-        change = change.reshape(gradient.shape)
+            change.put(self.kept, -solved * self.unit)
         lengths = [barrier.respond(pull, share) for barrier, pull in self._pulls(change)]
         primals, dual = [primal for primal, _ in lengths], min(dual for _, dual in lengths)
         if self.together:

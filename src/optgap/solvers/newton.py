@@ -64,7 +64,7 @@ def solve(form: MaxForm, design: Design, guess: Array, deadline: float) -> tuple
             hessian = coupling.schur(programs.responses(coupling.pairs))
             step, length = _damped_step(hessian, here.gradient, damping), 1.0
         there = evaluate(here.weights + length * step)
-        before, after = np.vdot(here.gradient, step), np.vdot(there.gradient, step)
+        before, after = (float(np.vdot(at.gradient, step)) for at in (here, there))
         # Near the optimum, rounding hides the fall in value, but not the slopes.
         if after <= -1e-3 * before or there.value <= here.value + 1e-4 * length * before:
             here, step, damping = there, None, damping * (0.5 if length == 1 else 4)

@@ -42,8 +42,12 @@ def highs_options(program: Program, limits: Limits) -> dict[str, float | str]:
     return options | {"mip_abs_gap": 1e-9, "threads": threads()}
 
 
-def gurobi_options(program: Program, limits: Limits) -> dict[str, float]:
-    options = {"TimeLimit": max(limits.seconds, 0.0), "Threads": threads(), "FeasibilityTol": 1e-9}
+def gurobi_options(program: Program, limits: Limits) -> dict[str, float | str]:
+    options: dict[str, float | str] = {
+        "TimeLimit": max(limits.seconds, 0.0),
+        "Threads": threads(),
+        "FeasibilityTol": 1e-9,
+    }
     if program.integer is None:
         return options | {"OptimalityTol": 1e-9, "BarConvTol": 1e-12, "NumericFocus": 2}
     if limits.nodes is not None:
