@@ -2,7 +2,7 @@
 # Every grid key takes one value or a list. README.md beside this file lists all keys.
 name: reproduction
 seed: 0
-studies: [portfolio, knapsack, multiclass]
+studies: [portfolio, knapsack, multiclass, guarantees]
 solver: auto
 
 portfolio:

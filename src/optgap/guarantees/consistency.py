@@ -147,7 +147,7 @@ class _Check:
         worst = believed.minimisers().best(truth.slope + truth.curvature @ believed.best)
         if (truth.departures() @ (worst - truth.best)).max() <= HARM / 2:
             return None
-        decision = _on_bounds(self.problem, truth.decisions(worst))
+        decision = self.problem.region.snapped(truth.decisions(worst))
         costs = prediction[None]
         regret = self.problem.excess(decision[None], self.problem.decide(costs), costs)[0]
         allowed = regret <= 1e-8 * believed.unit * max(np.abs(worst - believed.best).sum(), 1)
@@ -168,14 +168,6 @@ class _Check:
 
 def _consistent(reason: str) -> Consistency:
     return Consistency("consistent", reason, excess_gap=0.0)
-
-
-def _on_bounds(problem: Problem, decision: Array) -> Array:
-    """Take off the rounding that a chart leaves on a variable at its bound."""
-    rounding = 1e-12 * np.abs(problem.region.chart.basis).sum(axis=1)
-    for bound in (problem.region.lower, problem.region.upper):
-        decision = np.where(np.abs(decision - bound) <= rounding, bound, decision)
-    return decision
 
 
 def _distribution(problem: Problem, outcomes: Any, probabilities: Any) -> tuple[Array, Array]:
