@@ -71,7 +71,8 @@ def assert_resumes(folder, unbroken):
 def test_ctrl_c(tmp_path, unbroken):
     with in_its_second_fit(tmp_path) as (run, job):
         os.killpg(run.pid, signal.SIGINT)
-        job.resume()
+        with suppress(psutil.NoSuchProcess):
+            job.resume()
         assert run.wait(timeout=120) != 0
     assert_resumes(tmp_path, unbroken)
 

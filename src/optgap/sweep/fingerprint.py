@@ -47,7 +47,7 @@ def _source_of(module: str) -> Path | None:
 @cache
 def _imports_in(source: Path) -> list[str]:
     """Every name that might be a module, imports inside functions included."""
-    names = []
+    names: list[str] = []
     for module, imported in IMPORT.findall(source.read_text(encoding="utf-8")):
         words = re.findall(r"[\w.]+", imported)
         names += [module, *(f"{module}.{word}" for word in words)] if module else words

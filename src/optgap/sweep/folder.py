@@ -9,7 +9,6 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from optgap.files import PARTIAL
 
-
 MIN_FREE_BYTES = 1_000_000
 
 

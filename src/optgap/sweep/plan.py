@@ -102,7 +102,8 @@ class Plan:
         key = digest(order, [Path(folder).name for folder in data.values()])
         drawn = f"{self.root}/instances/{name}/{key}"
         self._series[drawn] = Series(order | {"data": data})
-        solver, folders = study.solver or self.config.solver, []
+        solver = study.solver or self.config.solver
+        folders: list[str] = []
         for method in study.methods:
             for options in study.options(method):
                 seconds = study.milp_seconds(method, options)

@@ -95,7 +95,7 @@ def _values(schema: Schema) -> str:
         return " or ".join(map(_values, kinds))
     if choices := schema.get("enum", [schema["const"]] if "const" in schema else []):
         return ", ".join(f"`{choice}`" for choice in choices)
-    kind = schema.get("format", schema.get("type", "object"))
+    kind: str = schema.get("format") or schema.get("type", "object")
     if kind == "array":
         return f"list of: {_values(schema.get('items', {}))}"
     bounds = [f"{sign} {schema[key]:g}" for key, sign in BOUNDS.items() if key in schema]

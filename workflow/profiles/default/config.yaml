@@ -5,3 +5,5 @@ nolock: true
 rerun-incomplete: true
 # The jobs are alike, so solving a program to choose the next one would only cost time.
 scheduler: greedy
+# Not software-env: trying --sdm conda must not throw away hours of fits.
+rerun-triggers: [mtime, params, input, code]
