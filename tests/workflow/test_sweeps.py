@@ -103,14 +103,15 @@ def test_results_without_snakemakes_records_do_not_go_stale(tmp_path):
 
 def test_cores_order_and_batch_size_change_no_result(tmp_path):
     def table(name, methods, batch_size, cores):
-        knapsack = {"methods": methods, "m": 3, "k": 2, "n": 8, "degree": 3, "instances": 2}
-        knapsack |= {"test_size": 100, "milp": {"work_limit": 2}}
+        knapsack = {"methods": methods, "m": 4, "k": 2, "n": 12, "degree": 1, "instances": 2}
+        knapsack |= {"noise": 0.9, "test_size": 100, "milp": {"work_limit": 2, "start": "ls"}}
         config = {"name": name, "studies": "knapsack", "knapsack": knapsack}
         path = f"results/{name}/tables/knapsack.csv"
         output = snakemake(tmp_path, config | {"batch_size": batch_size}, path, cores=cores)
         assert "4 convex fits and 2 MILPs, limited by work" in output
-        return rows(tmp_path / path, without=["seconds"])
+        return rows(tmp_path / path, without=["seconds", "cpu_seconds"])
 
     serial = table("serial", ["ls", "spo_plus", "reg"], batch_size=100, cores=1)
     assert len(serial) == 6
+    assert "work_limit" in {row["status"] for row in serial}
     assert table("parallel", ["reg", "spo_plus", "ls"], batch_size=1, cores=2) == serial

@@ -233,6 +233,105 @@ $defs:
         title: Units
     title: Factors
     type: object
+  GuaranteesStudy:
+    additionalProperties: false
+    properties:
+      methods:
+        anyOf:
+        - enum:
+          - ls
+          - spo_plus
+          - absolute
+          - huber
+          type: string
+        - items:
+            enum:
+            - ls
+            - spo_plus
+            - absolute
+            - huber
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - ls
+        - spo_plus
+        description: The losses whose fits are held against the bound.
+        title: Methods
+      instances:
+        default: 30
+        description: Random models per simulator.
+        minimum: 1
+        title: Instances
+        type: integer
+      solver:
+        anyOf:
+        - enum:
+          - auto
+          - highs
+          - pyomo-highs
+          - pyomo-gurobi
+          type: string
+        - type: 'null'
+        default: null
+        description: Overrides the top-level `solver` for this study.
+        title: Solver
+      simulator:
+        anyOf:
+        - enum:
+          - knapsack
+          - multiclass
+          type: string
+        - items:
+            enum:
+            - knapsack
+            - multiclass
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - knapsack
+        - multiclass
+        description: Where the data come from, as in the paper. Knapsacks take degrees
+          1, 3, 5 in turn.
+        title: Simulator
+      max_n:
+        anyOf:
+        - minimum: 10
+          type: integer
+        - items:
+            minimum: 10
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 1000
+        description: Each instance draws its number of training samples, log-uniform
+          from 10 to this.
+        title: Max N
+      test_size:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 10000
+        description: Test samples.
+        title: Test Size
+      resolution:
+        default: 20
+        description: The map of SPO+'s consistency checks all probabilities that are
+          multiples of 1 over this.
+        minimum: 1
+        title: Resolution
+        type: integer
+        maximum: 200
+    title: GuaranteesStudy
+    type: object
   KnapsackStudy:
     additionalProperties: false
     properties:
@@ -916,6 +1015,7 @@ properties:
     anyOf:
     - enum:
       - custom
+      - guarantees
       - knapsack
       - multiclass
       - portfolio
@@ -923,6 +1023,7 @@ properties:
     - items:
         enum:
         - custom
+        - guarantees
         - knapsack
         - multiclass
         - portfolio
@@ -933,6 +1034,7 @@ properties:
     - portfolio
     - knapsack
     - multiclass
+    - guarantees
     description: The studies to run.
     title: Studies
   solver:
@@ -955,6 +1057,11 @@ properties:
   custom:
     anyOf:
     - $ref: '#/$defs/CustomStudy'
+    - type: 'null'
+    default: null
+  guarantees:
+    anyOf:
+    - $ref: '#/$defs/GuaranteesStudy'
     - type: 'null'
     default: null
   knapsack:

@@ -29,7 +29,7 @@ class Run(Settings):
     """Outputs go to `results/<name>/`."""
     seed: Natural = 0
     """The root of every random stream."""
-    studies: Several[Literal[STUDIES]] = ["portfolio", "knapsack", "multiclass"]  # type: ignore[valid-type]
+    studies: Several[Literal[STUDIES]] = ["portfolio", "knapsack", "multiclass", "guarantees"]  # type: ignore[valid-type]
     """The studies to run."""
     solver: Solver = "auto"
     """How to fit. `auto` is the fastest exact route."""
