@@ -67,7 +67,7 @@ class PortfolioStudy(Study):
         return tables
 
     def program_sizes(self) -> list[tuple[int, bool]]:
-        return program_sizes([*self.methods], max(self.n), max(self.m), quadratic=True)
+        return program_sizes(self.methods, max(self.n), max(self.m), quadratic=True)
 
     def figures(self) -> list[str]:
         return ["figure2"]

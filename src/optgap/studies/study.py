@@ -2,7 +2,7 @@
 
 import importlib
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -127,7 +127,9 @@ def check_numbers(what: str, numbers: int) -> None:
         raise ValueError(f"{what} is {numbers:,}, and the limit is {MAX_NUMBERS:,}")
 
 
-def program_sizes(methods: list[str], n: int, m: int, quadratic: bool) -> list[tuple[int, bool]]:
+def program_sizes(
+    methods: Sequence[str], n: int, m: int, quadratic: bool
+) -> list[tuple[int, bool]]:
     """For each method that needs a solver: its most variables or rows, and whether it is a QP."""
     sizes = {
         "spo_plus": (n * m, quadratic),
