@@ -996,6 +996,148 @@ $defs:
         type: boolean
     title: ProblemSettings
     type: object
+  ShortestPathStudy:
+    additionalProperties: false
+    properties:
+      methods:
+        anyOf:
+        - enum:
+          - ls
+          - spo_plus
+          - absolute
+          type: string
+        - items:
+            enum:
+            - ls
+            - spo_plus
+            - absolute
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - ls
+        - spo_plus
+        - absolute
+        description: The losses to compare.
+        title: Methods
+      instances:
+        default: 10
+        description: Trials per cell.
+        minimum: 1
+        title: Instances
+        type: integer
+      solver:
+        anyOf:
+        - enum:
+          - auto
+          - highs
+          - pyomo-highs
+          - pyomo-gurobi
+          type: string
+        - type: 'null'
+        default: null
+        description: Overrides the top-level `solver` for this study.
+        title: Solver
+      side:
+        anyOf:
+        - minimum: 2
+          type: integer
+        - items:
+            minimum: 2
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 5
+        description: Nodes along each side of the grid.
+        title: Side
+      k:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 5
+        description: Features, apart from the intercept.
+        title: K
+      n:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 100
+        - 1000
+        description: Training samples.
+        title: N
+      degree:
+        anyOf:
+        - minimum: 1
+          type: integer
+          maximum: 20
+        - items:
+            minimum: 1
+            type: integer
+            maximum: 20
+          minItems: 1
+          type: array
+        default:
+        - 1
+        - 4
+        - 8
+        description: The power in the costs' model. At 1, a linear predictor is well
+          specified.
+        title: Degree
+      noise:
+        anyOf:
+        - maximum: 1
+          minimum: 0
+          type: number
+        - items:
+            maximum: 1
+            minimum: 0
+            type: number
+          minItems: 1
+          type: array
+        default:
+        - 0.5
+        description: The half-width of the multiplicative noise.
+        title: Noise
+      lasso:
+        anyOf:
+        - type: boolean
+        - items:
+            type: boolean
+          minItems: 1
+          type: array
+        default:
+        - true
+        description: Choose a lasso weight by the gap on n/4 further samples, as they
+          do up to n = 1,000.
+        title: Lasso
+      test_size:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 10000
+        description: Test samples.
+        title: Test Size
+    title: ShortestPathStudy
+    type: object
 additionalProperties: false
 properties:
   name:
@@ -1019,6 +1161,7 @@ properties:
       - knapsack
       - multiclass
       - portfolio
+      - shortest_path
       type: string
     - items:
         enum:
@@ -1027,6 +1170,7 @@ properties:
         - knapsack
         - multiclass
         - portfolio
+        - shortest_path
         type: string
       minItems: 1
       type: array
@@ -1077,6 +1221,11 @@ properties:
   portfolio:
     anyOf:
     - $ref: '#/$defs/PortfolioStudy'
+    - type: 'null'
+    default: null
+  shortest_path:
+    anyOf:
+    - $ref: '#/$defs/ShortestPathStudy'
     - type: 'null'
     default: null
 title: Config

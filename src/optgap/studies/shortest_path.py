@@ -46,7 +46,7 @@ class ShortestPathStudy(Study):
 
     def program_sizes(self) -> list[tuple[int, bool]]:
         edges = simulator.count_edges(max(self.side))
-        sizes = program_sizes([*self.methods], max(self.n), edges, quadratic=False)
+        sizes = program_sizes(self.methods, max(self.n), edges, quadratic=False)
         return sizes + ([(max(self.n), True)] if "ls" in self.methods and any(self.lasso) else [])
 
     def figures(self) -> list[str]:
