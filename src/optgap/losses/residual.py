@@ -7,7 +7,7 @@ import numpy as np
 from optgap.arguments import Array, positive
 from optgap.losses.convex import ConvexLoss, MaxForm
 from optgap.problems.problem import Problem
-from optgap.problems.region import interval
+from optgap.problems.region import cube
 
 
 @dataclass(frozen=True)
@@ -57,5 +57,6 @@ class Huber(ConvexLoss):
 
 def _conjugate(costs: Array, radius: float, curvature: float) -> MaxForm:
     """The maximum of x (d - c) - curvature x^2/2 over |x| <= radius."""
-    hessian = np.array([[curvature]]) if curvature else None
-    return MaxForm(interval(radius), hessian, costs, np.zeros_like(costs), np.array([0]), 1.0)
+    m = costs.shape[1]
+    hessian = curvature * np.eye(m) if curvature else None
+    return MaxForm(cube(m, radius), hessian, costs, np.zeros_like(costs), np.arange(m), 1.0)

@@ -76,10 +76,10 @@ class Region:
 
 
 @cache
-def interval(radius: float) -> Region:
-    """[-radius, radius]."""
-    none = np.zeros(0)
-    return Region(np.zeros((0, 1)), none, none, np.array([-radius]), np.array([radius]))
+def cube(size: int, radius: float) -> Region:
+    """The points with no entry beyond `radius`."""
+    none, upper = np.zeros(0), np.full(size, radius)
+    return Region(np.zeros((0, size)), none, none, -upper, upper)
 
 
 @cache

@@ -9,19 +9,25 @@ from threadpoolctl import ThreadpoolController
 
 from optgap.arguments import Array
 from optgap.losses.convex import ConvexLoss
+from optgap.losses.residual import LeastSquares
 from optgap.problems.problem import Problem
 from optgap.solvers.certificate import Certificate, dual_bound, dual_slopes, is_tight
 from optgap.solvers.design import Design
 from optgap.solvers.errors import SolverError
 
 CLOSED_FORM, NEWTON, INTERIOR_POINT = "closed-form", "newton", "interior-point"
+CLOSED_FORM_WIDTH = 64  # columns to certify at once, as one at a time would be mostly overhead
 
 
 def fit_convex(
     problem: Problem, loss: ConvexLoss, design: Design, costs: Array, solver: str, deadline: float
 ) -> tuple[Array, Certificate]:
     """Return the weights on the design's columns, and their certificate, still untimed."""
-    groups = np.hsplit(costs, costs.shape[1]) if loss.separable else [costs]
+    m = costs.shape[1]
+    width = 1 if loss.separable else m
+    if isinstance(loss, LeastSquares) and not design.lasso.any():
+        width = CLOSED_FORM_WIDTH
+    groups = np.hsplit(costs, range(width, m, width))
     parts = [_Training(problem, loss, design, group).solve(solver, deadline) for group in groups]
     weights, certificates = zip(*parts, strict=True)
     # The column that was hardest to fit speaks for all.
@@ -64,7 +70,7 @@ class _Training:
     def _routes(self, solver: str) -> list[str]:
         """In the order to try them. Only "auto" ever has more than one."""
         # With no inequality, the loss is a quadratic form of the residual, and least squares
-        # minimises it (Propositions 3 and 4). For one cost at a time, it can take a ridge too.
+        # minimises it (Propositions 3 and 4). A separable loss can take a ridge too.
         plain = not self.design.lasso.any() if self.loss.separable else self.design.free.all()
         if plain and self.form.region.is_affine:
             return [CLOSED_FORM]

@@ -77,7 +77,9 @@ class Source(Settings):
     def check(self) -> None:
         if (file := self.file()) is None:
             if not all(map(find_spec, (self.LIBRARY, "tenacity", "tqdm"))):
-                raise ValueError(f"`source: {self.source}` needs `pip install 'optgap[market]'`")
+                raise ValueError(
+                    f"`source: {self.source}` needs `pip install '.[market]'` in a clone"
+                )
         elif not file.exists():
             raise ValueError(f"there is no file or folder {file.absolute()}")
         elif self.source == "snapshot":
