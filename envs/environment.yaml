@@ -6,6 +6,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - curl-cffi==0.17.1
       - filelock==4.7.0
       - gurobipy==14.0.0
       - highspy==1.16.1
@@ -21,6 +22,7 @@ dependencies:
       - pydantic==2.14.4
       - pyomo==6.11.0
       - pyyaml==6.0.5
+      - requests==2.34.2
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - tenacity==9.2.1
