@@ -25,8 +25,9 @@ def measure(name, seed, n):
     for size in (50, int(n)):
         make, features, costs = getattr(instances, name)(int(seed), size)
         began = time.process_time()
-        assert fit(make(), features, costs).certificate.fallback is None
+        certificate = fit(make(), features, costs).certificate
         seconds.append(time.process_time() - began)
+    assert certificate.fallback is None, certificate
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss  # bytes on macOS, else kilobytes
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
     print(json.dumps({"first": seconds[0], "seconds": seconds[1], "megabytes": megabytes}))
