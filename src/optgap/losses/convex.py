@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -28,6 +29,11 @@ class MaxForm:
     anchor: Array
     coupled: Array
     gain: float
+
+    @cached_property
+    def matters(self) -> Array:
+        """Projects off the shifts of a prediction that, given the equations, change no loss."""
+        return self.region.chart.range_of(self.coupled)
 
     def free_maximisers(self, predicted: Array) -> Array:
         """The maximisers over a region that has only equations, from the KKT system."""

@@ -43,9 +43,9 @@ class ActiveSets:
         return _descend_each(costs, self.hessian, self.faces, self.state, self.remembers)
 
     def responses(self, factors: Array) -> Array:
-        """For each column of `factors`, sum(factor_i * -dy_i/dcost_i) over the remembered rows."""
+        """Per column of `factors`, the packed lower triangle of sum(factor_i * -dy_i/dcost_i)."""
         _, _, directions, tied = self.state
-        return _responses(self.hessian, directions, tied, factors).transpose(2, 0, 1)
+        return _responses(self.hessian, directions, tied, factors)
 
 
 def product(rows: Array, matrix: Array) -> Array:
@@ -65,7 +65,7 @@ def _combine_each(rows: Array, matrix: Array) -> Array:
 def _responses(hessian: Array, directions: Array, tied: Array, factors: Array) -> Array:
     """The free directions v are conjugate, so a row responds by sum(vv' / v'Qv)."""
     size = len(hessian)
-    total = np.zeros((size, size, factors.shape[1]))
+    total = np.zeros((size * (size + 1) // 2, factors.shape[1]))
     free, support = np.empty(size), np.empty(size, dtype=np.int64)
     for i in range(len(tied)):
         for which in range(size):
@@ -79,11 +79,9 @@ def _responses(hessian: Array, directions: Array, tied: Array, factors: Array) -
             for a in support[:n_used]:
                 for b in support[:n_used]:
                     curvature += free[a] * hessian[a, b] * free[b]
-            for a in support[:n_used]:
-                for b in support[:n_used]:
-                    entry = free[a] * free[b] / curvature
-                    for c in range(factors.shape[1]):
-                        total[a, b, c] += entry * factors[i, c]
+            for place, a in enumerate(support[:n_used]):
+                for b in support[: place + 1]:
+                    _add(total[a * (a + 1) // 2 + b], free[a] * free[b] / curvature, factors[i])
     return total
 
 

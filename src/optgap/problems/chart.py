@@ -19,9 +19,13 @@ class Chart:
 
     def pull_back(self, linear: Array, hessian: Array | None) -> tuple[Array, Array]:
         """The objectives linear_i'x + x'(hessian)x/2 as functions of y, less a constant."""
+        slopes = linear if hessian is None else linear + hessian @ self.centre
+        return slopes @ self.basis, self.curvature(hessian)
+
+    def curvature(self, hessian: Array | None) -> Array:
         if hessian is None:
-            return linear @ self.basis, np.zeros((self.basis.shape[1],) * 2)
-        return (linear + hessian @ self.centre) @ self.basis, self.basis.T @ hessian @ self.basis
+            return np.zeros((self.basis.shape[1],) * 2)
+        return self.basis.T @ hessian @ self.basis
 
     def range_of(self, variables: Array) -> Array:
         """The projection onto the directions in which these variables can move."""
@@ -95,15 +99,17 @@ def _inner_point(faces: Array, levels: Array, equal: Array) -> tuple[Array, Arra
 
 def independent_columns(matrix: Array) -> tuple[Array, Array, Array]:
     """Split the columns into a basis and the rest, with rest = basis @ weights."""
-    triangle, order = linalg.qr(matrix, mode="r", pivoting=True)
-    pivots = np.abs(np.diag(triangle))
+    triangle, order = linalg.qr(matrix, mode="r", pivoting=True, check_finite=False)
+    pivots = np.abs(triangle.diagonal())
     rank = int((pivots > 1e-11 * pivots.max(initial=0)).sum())
-    weights = linalg.solve_triangular(triangle[:rank, :rank], triangle[:rank, rank:])
+    weights = np.linalg.solve(triangle[:rank, :rank], triangle[:rank, rank:])
     return order[:rank], order[rank:], weights
 
 
 def _null_basis(equations: Array) -> Array:
     """Solve for some variables in terms of the others, which keeps a network's basis sparse."""
+    if not len(equations):
+        return np.eye(equations.shape[1])
     solved, free, weights = independent_columns(equations)
     basis = np.zeros((equations.shape[1], len(free)))
     basis[free, np.arange(len(free))] = 1

@@ -29,7 +29,13 @@ class FractionalKnapsack(Problem):
     def _minimise(self, linear: Array) -> Array:
         order = np.argsort(linear / self.weights, axis=1, kind="stable")
         weights = self.weights[order]
-        room = self.capacity - (np.cumsum(weights, axis=1) - weights)
-        decisions = np.empty_like(linear)
-        np.put_along_axis(decisions, order, np.clip(room / weights, 0, 1), axis=1)
-        return decisions * (linear < 0)
+        # In place, since a test set's temporary arrays cost more than the arithmetic.
+        shares = np.cumsum(weights, axis=1)
+        shares -= weights
+        np.subtract(self.capacity, shares, out=shares)
+        shares /= weights
+        order += linear.shape[1] * np.arange(len(linear))[:, None]
+        decisions = np.empty(linear.shape)
+        decisions.ravel()[order] = shares.clip(0, 1, out=shares)
+        decisions *= linear < 0
+        return decisions

@@ -8,41 +8,46 @@ from optgap.solvers import cholesky
 
 compiled = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
+# What each program (a column) knows of each face (a row): slack, price, per_gap, closing and
+# cheapening. A whole step takes the share `closing` off the slack, and `cheapening` off the price.
+# With shares, an iteration needs only the one division in per_gap = 1 / (slack * price).
+Sides = tuple[Array, ...]
+# In multiples of a price. A prediction that far off says little, and following it loses the path.
+MAX_CORRECTION = 10.0
+
 
 class Barrier:
     """Primal-dual iterates of: minimise (linear_i - pull_i)'y + y'(hessian)y/2, (faces)y <= 1.
 
-    Each array has one column per program, and each face has a slack and a price. A step is
-    `factorise`, then `aim` and `respond` to predict, then `correct`, `respond` and `move`.
+    Each array has one column per program. A step is `factorise`, then `aim` and `respond` to
+    predict, then `correct`, `respond` and `move`.
     """
 
     def __init__(self, faces: Array, hessian: Array, linear: Array, price: float) -> None:
         self.faces, self.hessian = np.ascontiguousarray(faces), hessian
         self.linear, self.curved = np.ascontiguousarray(linear), hessian.any()
         size, n = linear.shape
-        self.point, self.force, self.step = np.zeros((3, size, n))
-        self.slack, self.price = np.ones((len(faces), n)), np.full((len(faces), n), price)
-        self.closing, self.repricing = np.zeros((2, len(faces), n))  # a step's effect on the two
-        self.factor = np.empty((size * (size + 1) // 2, n))
+        self.point, self.factor = _full(size, n, 0.0), _full(size * (size + 1) // 2, n, 0.0)
+        self.sides = tuple(_full(len(faces), n, start) for start in (1.0, price, 0.0, 0.0, 0.0))
+        self.slack, self.price = self.sides[:2]
 
     def factorise(self, pull: Array) -> Array:
         """Linearise here, and return each program's packed derivative of point by pull."""
-        np.subtract(pull, self.linear, out=self.force)
+        self.force = np.subtract(pull, self.linear, out=pull)
         if self.curved:
             self.force -= self.hessian @ self.point
-        cholesky.factorise(self.hessian, self.faces, self.price / self.slack, self.factor)
+        cholesky.factorise(self.hessian, self.faces, _stiffness(self.sides), self.factor)
         return cholesky.invert(self.factor, len(self.point))
 
     def aim(self) -> Array:
         """Where Newton's step to the optimum ends, if the pull stays."""
-        self.repricing[:], self.step[:] = 0, self.force
-        return self.point + cholesky.solve(self.factor, self.step)
+        self.step = cholesky.solve(self.factor, self.force)
+        return self.point + self.step
 
     def correct(self, target: float, primal: Array, dual: float) -> Array:
         """The same for slack * price = target, with the curvature that the prediction showed."""
-        self.step[:] = self.force
-        _push(self.faces, self.step, self.closing, self.repricing, self.slack, target, primal, dual)
-        return self.point + cholesky.solve(self.factor, self.step)
+        _push(self.faces, self.force, self.sides, target, primal, dual)
+        return self.aim()
 
     def respond(self, change: Array, share: float) -> tuple[Array, float]:
         """Add the effect of a change of pull. Return lengths that use `share` of the room left.
@@ -50,15 +55,11 @@ class Barrier:
         They are a primal length for each program, and one dual length for all.
         """
         self.step += cholesky.solve(self.factor, change)
-        return _close(
-            self.faces, self.step, self.closing, self.repricing, self.slack, self.price, share
-        )
+        return _close(self.faces, self.step, self.sides, share)
 
     def move(self, primal: Array, dual: float, *, really: bool) -> float:
         """Return the gap that the step leaves, whether or not it is really taken."""
-        if really:
-            self.point += primal * self.step
-        return _move(self.closing, self.repricing, self.slack, self.price, primal, dual, really)
+        return _move(self.point, self.step, self.sides, primal, dual, really)
 
     def residual(self, pull: Array) -> float:
         """How far the prices are from balancing the forces, in the units of the gap."""
@@ -67,54 +68,59 @@ class Barrier:
 
 
 @compiled
+def _full(rows: int, n: int, value: float) -> Array:
+    """Numba aligns its arrays for vector instructions, and NumPy does not."""
+    return np.full((rows, n), value)
+
+
+@compiled
+def _stiffness(sides: Sides) -> Array:
+    """Return price / slack, and begin a step that aims at a price of zero."""
+    slack, price, per_gap, _, cheapening = sides
+    stiffness = np.empty_like(slack)
+    for f in range(len(slack)):
+        for i in range(slack.shape[1]):
+            per_gap[f, i] = 1 / (slack[f, i] * price[f, i])
+            stiffness[f, i] = per_gap[f, i] * price[f, i] * price[f, i]
+            cheapening[f, i] = 1.0
+    return stiffness
+
+
+@compiled
 def _push(
-    faces: Array,
-    force: Array,
-    closing: Array,
-    repricing: Array,
-    slack: Array,
-    target: float,
-    primal: Array,
-    dual: float,
+    faces: Array, force: Array, sides: Sides, target: float, primal: Array, dual: float
 ) -> None:
-    """Leave the price that each face aims at in `repricing`, and take it from the force."""
+    """Begin a step that aims at new prices, and take those from the force."""
+    _, price, per_gap, closing, cheapening = sides
+    aimed = np.empty(len(primal))
     for f in range(len(faces)):
         for i in range(len(primal)):
-            second_order = primal[i] * closing[f, i] * dual * repricing[f, i]
-            repricing[f, i] = (target + second_order) / slack[f, i]
+            second_order = -primal[i] * closing[f, i] * dual * cheapening[f, i]
+            kept = target * per_gap[f, i] + min(second_order, MAX_CORRECTION)
+            cheapening[f, i], aimed[i] = 1 - kept, kept * price[f, i]
         for a in range(len(force)):
             tilt = faces[f, a]
             if tilt != 0:
                 for i in range(len(primal)):
-                    force[a, i] -= tilt * repricing[f, i]
+                    force[a, i] -= tilt * aimed[i]
 
 
 @compiled
-def _close(
-    faces: Array,
-    step: Array,
-    closing: Array,
-    repricing: Array,
-    slack: Array,
-    price: Array,
-    share: float,
-) -> tuple[Array, float]:
-    n = step.shape[1]
-    of_slack, of_price = np.empty(n), np.empty(n)
-    of_slack[:], of_price[:] = share, share
+def _close(faces: Array, step: Array, sides: Sides, share: float) -> tuple[Array, float]:
+    """Finish the step: a face that it closes in on gets dearer by the same share."""
+    (_, price, per_gap, closing, cheapening), n = sides, step.shape[1]
+    of_slack, of_price, rate = np.full(n, share), np.full(n, share), np.zeros(n)
     for f in range(len(faces)):
-        for i in range(n):
-            closing[f, i] = 0.0
         for a in range(len(step)):
             tilt = faces[f, a]
             if tilt != 0:
                 for i in range(n):
-                    closing[f, i] += tilt * step[a, i]
+                    rate[i] += tilt * step[a, i]
         for i in range(n):
-            used = closing[f, i] / slack[f, i]
-            repricing[f, i] += price[f, i] * (used - 1)
-            of_slack[i] = max(of_slack[i], used)
-            of_price[i] = max(of_price[i], -repricing[f, i] / price[f, i])
+            closed = rate[i] * per_gap[f, i] * price[f, i]
+            cheaper = cheapening[f, i] - closed
+            closing[f, i], cheapening[f, i], rate[i] = closed, cheaper, 0.0
+            of_slack[i], of_price[i] = max(of_slack[i], closed), max(of_price[i], cheaper)
     most = share
     for i in range(n):
         of_slack[i], most = share / of_slack[i], max(most, of_price[i])
@@ -123,19 +129,18 @@ def _close(
 
 @compiled
 def _move(
-    closing: Array,
-    repricing: Array,
-    slack: Array,
-    price: Array,
-    primal: Array,
-    dual: float,
-    really: bool,
+    point: Array, step: Array, sides: Sides, primal: Array, dual: float, really: bool
 ) -> float:
-    gap = 0.0
+    (slack, price, _, closing, cheapening), gap = sides, 0.0
     for f in range(len(slack)):
         for i in range(len(primal)):
-            moved = slack[f, i] - primal[i] * closing[f, i], price[f, i] + dual * repricing[f, i]
-            gap += moved[0] * moved[1]
+            new_slack = slack[f, i] * (1 - primal[i] * closing[f, i])
+            new_price = price[f, i] * (1 - dual * cheapening[f, i])
+            gap += new_slack * new_price
             if really:
-                slack[f, i], price[f, i] = moved
+                slack[f, i], price[f, i] = new_slack, new_price
+    if really:
+        for a in range(len(point)):
+            for i in range(len(primal)):
+                point[a, i] += primal[i] * step[a, i]
     return gap

@@ -1,7 +1,8 @@
-"""Many small Cholesky factors at once, compiled.
+"""Many small Cholesky factors LDL' at once, compiled.
 
 The samples lie along the last axis, so every inner loop runs over them and is vectorised. A
-symmetric matrix is packed as its lower triangle, row by row.
+symmetric matrix is packed as its lower triangle, row by row. A factor is packed likewise, with 1/D
+in place of L's unit diagonal.
 """
 
 import numpy as np
@@ -19,75 +20,70 @@ def _at(row: int, column: int) -> int:
 
 @compiled
 def factorise(hessian: Array, faces: Array, stiffness: Array, factor: Array) -> None:
-    """Write L with LL' = hessian + faces' diag(stiffness_i) faces. Its diagonal is inverted."""
+    """Write the factor of hessian + faces' diag(stiffness_i) faces."""
     size, n = len(hessian), factor.shape[1]
-    diagonal = np.empty(n)
+    row, least = np.empty((size, n)), np.empty(n)  # a row of LD, and the floor of its pivot
     for a in range(size):
         for b in range(a + 1):
-            ab = _at(a, b)
             for i in range(n):
-                factor[ab, i] = hessian[a, b]
+                row[b, i] = hessian[a, b]
             for f in range(len(faces)):
                 weight = faces[f, a] * faces[f, b]
                 if weight != 0:
                     for i in range(n):
-                        factor[ab, i] += weight * stiffness[f, i]
-            if a == b:
-                for i in range(n):
-                    diagonal[i] = factor[ab, i]
-            for c in range(b):
-                ac, bc = _at(a, c), _at(b, c)
-                for i in range(n):
-                    factor[ab, i] -= factor[ac, i] * factor[bc, i]
-            bb = _at(b, b)
+                        row[b, i] += weight * stiffness[f, i]
             if a == b:
                 # Near the optimum, rounding swamps the pivot of a direction along an edge.
                 for i in range(n):
-                    factor[ab, i] = 1 / np.sqrt(max(factor[ab, i], 1e-14 * diagonal[i]))
+                    least[i] = 1e-14 * row[a, i]
+            for c in range(b):
+                bc = _at(b, c)
+                for i in range(n):
+                    row[b, i] -= row[c, i] * factor[bc, i]
+            ab, bb = _at(a, b), _at(b, b)
+            if a == b:
+                for i in range(n):
+                    factor[ab, i] = 1 / max(row[a, i], least[i])
             else:
                 for i in range(n):
-                    factor[ab, i] *= factor[bb, i]
+                    factor[ab, i] = row[b, i] * factor[bb, i]
 
 
 @compiled
 def solve(factor: Array, vectors: Array) -> Array:
-    """Solve LL'x = v for each sample, in place."""
+    """Solve LDL'x = v for each sample."""
     size, n = vectors.shape
+    solved = np.empty((size, n))
     for a in range(size):
+        for i in range(n):
+            solved[a, i] = vectors[a, i]
         for b in range(a):
             ab = _at(a, b)
             for i in range(n):
-                vectors[a, i] -= factor[ab, i] * vectors[b, i]
+                solved[a, i] -= factor[ab, i] * solved[b, i]
+    for a in range(size - 1, -1, -1):
         aa = _at(a, a)
         for i in range(n):
-            vectors[a, i] *= factor[aa, i]
-    for a in range(size - 1, -1, -1):
+            solved[a, i] *= factor[aa, i]
         for b in range(a + 1, size):
             ba = _at(b, a)
             for i in range(n):
-                vectors[a, i] -= factor[ba, i] * vectors[b, i]
-        aa = _at(a, a)
-        for i in range(n):
-            vectors[a, i] *= factor[aa, i]
-    return vectors
+                solved[a, i] -= factor[ba, i] * solved[b, i]
+    return solved
 
 
 @compiled
 def invert(factor: Array, size: int) -> Array:
-    """The packed inverse of LL', from the last row up (Takahashi's recurrence)."""
+    """The packed inverse of LDL', from the last row up (Takahashi's recurrence)."""
     n = factor.shape[1]
     inverse = np.empty_like(factor)
-    total = np.empty(n)
     for b in range(size - 1, -1, -1):
-        bb = _at(b, b)
         for a in range(size - 1, b - 1, -1):
+            ab = _at(a, b)
             for i in range(n):
-                total[i] = factor[bb, i] if a == b else 0.0
+                inverse[ab, i] = factor[ab, i] if a == b else 0.0
             for c in range(b + 1, size):
                 cb, ac = _at(c, b), _at(max(a, c), min(a, c))
                 for i in range(n):
-                    total[i] -= factor[cb, i] * inverse[ac, i]
-            ab = _at(a, b)
-            for i in range(n):
-                inverse[ab, i] = total[i] * factor[bb, i]
+                    inverse[ab, i] -= factor[cb, i] * inverse[ac, i]
     return inverse

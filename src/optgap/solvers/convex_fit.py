@@ -85,8 +85,7 @@ class _Training:
         weights, points = self._run(route, deadline)
         if not self.loss.separable:
             # Of the shifts of the costs that change no decision, take the least-squares fit's.
-            matters = self.form.region.chart.range_of(self.form.coupled)
-            settled = self.guess + matters @ (weights - self.guess)
+            settled = self.guess + self.form.matters @ (weights - self.guess)
             weights = np.where(self.design.free, settled, weights)
         bound = dual_bound(self.form, self.design, weights, points)
         candidates = [weights]

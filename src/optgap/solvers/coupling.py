@@ -1,10 +1,13 @@
 """How the samples' small programs meet the weights. Both fast routes build on this."""
 
 import numpy as np
+from numba import njit
 
 from optgap.arguments import Array
 from optgap.losses.convex import MaxForm
 from optgap.solvers.design import Design
+
+compiled = njit(cache=True, fastmath={"contract", "reassoc"})
 
 
 class Coupling:
@@ -17,22 +20,12 @@ class Coupling:
         self.chart = chart = form.region.chart
         self.matrix = form.gain * chart.basis[form.coupled]
         self.linear, self.hessian = chart.pull_back(form.linear, form.hessian)
-        self.ridge = 2 * len(form.linear) * design.ridge
+        self.ridge = np.tile(2 * len(form.linear) * design.ridge, (len(form.coupled), 1))
         self.offset = form.gain * (chart.centre - form.anchor)[:, form.coupled].T @ design.columns
-        left, right = np.tril_indices(design.columns.shape[1])
-        self.pairs = design.columns[:, left] * design.columns[:, right]  # each w_i w_i', packed
-        self._square = unpacking(design.columns.shape[1])
 
     def gradient(self, weights: Array, moments: Array) -> Array:
         """Of the summed loss and ridge, given sum(y_i w_i'). A dual point makes it zero."""
         return self.offset + self.matrix @ moments + self.ridge * weights
-
-    def schur(self, responses: Array) -> Array:
-        """The gradient's derivative (m, k, m, k), given sum(pair_i * dy_i/dpull_i) per pair."""
-        blocks = self.matrix @ responses @ self.matrix.T
-        schur = np.ascontiguousarray(blocks[self._square].transpose(2, 0, 3, 1))
-        np.einsum("jaja->ja", schur)[:] += self.ridge
-        return schur
 
     def is_balanced(self, gradient: Array) -> bool:
         """Whether a gradient is far below what a certificate allows."""
@@ -42,8 +35,36 @@ class Coupling:
         return self.chart.centre + points @ self.chart.basis.T
 
 
-def unpacking(size: int) -> Array:
-    """For each entry of a symmetric matrix, its place in the packed lower triangle."""
-    index = np.arange(size)
-    row, column = np.maximum.outer(index, index), np.minimum.outer(index, index)
-    return row * (row + 1) // 2 + column
+def pairs_of(columns: Array) -> Array:
+    """Each w_i w_i', as its packed lower triangle. Here and below, samples are the last axis."""
+    left, right = np.nonzero(np.tri(len(columns)))
+    return columns[left] * columns[right]
+
+
+@compiled
+def pulls_of(matrix: Array, weights: Array, columns: Array) -> Array:
+    """matrix' U w_i for each sample."""
+    pulled = np.zeros((matrix.shape[1], columns.shape[1]))
+    for a in range(len(pulled)):
+        for c in range(len(columns)):
+            weight = 0.0
+            for j in range(len(matrix)):
+                weight += matrix[j, a] * weights[j, c]
+            for i in range(columns.shape[1]):
+                pulled[a, i] += weight * columns[c, i]
+    return pulled
+
+
+@compiled
+def add_moments(total: Array, left: Array, right: Array) -> None:
+    """total += left @ right', two rows by two, which beats BLAS on so few rows."""
+    for a in range(0, len(left), 2):
+        for b in range(0, len(right), 2):
+            c, d = min(a + 1, len(left) - 1), min(b + 1, len(right) - 1)
+            ab, ad, cb, cd = total[a, b], total[a, d], total[c, b], total[c, d]
+            for i in range(left.shape[1]):
+                ab += left[a, i] * right[b, i]
+                ad += left[a, i] * right[d, i]
+                cb += left[c, i] * right[b, i]
+                cd += left[c, i] * right[d, i]
+            total[a, b], total[a, d], total[c, b], total[c, d] = ab, ad, cb, cd

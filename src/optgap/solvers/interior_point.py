@@ -6,16 +6,15 @@ Eliminating each sample leaves one small system in the weights, the Schur comple
 
 import time
 from collections.abc import Iterable, Iterator
-from functools import reduce
 
 import numpy as np
-from scipy.linalg import lapack
 
 from optgap.arguments import Array
 from optgap.losses.convex import MaxForm
 from optgap.problems.chart import independent_columns
+from optgap.solvers import schur
 from optgap.solvers.barrier import Barrier
-from optgap.solvers.coupling import Coupling, unpacking
+from optgap.solvers.coupling import Coupling, add_moments, pairs_of, pulls_of
 from optgap.solvers.design import Design
 from optgap.solvers.errors import SolverError
 
@@ -30,8 +29,8 @@ def solve(
     form: MaxForm, design: Design, guess: Array, zero_loss: float, deadline: float
 ) -> tuple[Array, Array]:
     """Return the weights and the dual point. Among equal optima it stays near `guess`."""
-    n, (n_faces, size) = len(form.linear), form.region.chart.faces.shape
-    needed = 8 * (n * (size**2 / 2 + 6 * n_faces) + 4 * guess.size**2)
+    (n, k), (n_faces, size) = design.columns.shape, form.region.chart.faces.shape
+    needed = 8 * (n * (size**2 / 2 + 5 * n_faces + k**2 / 2) + 4 * guess.size**2)
     if needed > MAX_BYTES:
         raise SolverError(f"the interior-point method would need {needed / 1e9:.0f} GB")
     # One primal length for all samples is set by the worst, and shrinks as they grow in number.
@@ -59,14 +58,13 @@ class _CentralPath:
         n, (n_faces, size) = len(columns), faces.shape
         forces = np.abs(columns @ (guess.T @ coupling.matrix) - coupling.linear).max(axis=1)
         price = max(forces.mean(), zero_loss / max(n_faces, 1))
-        width = max(BLOCK_ENTRIES // (size * (size + 1) // 2 + n_faces), 64)
-        self.blocks = [slice(first, first + width) for first in range(0, n, width)]
-        self.columns = [np.asfortranarray(columns[block]) for block in self.blocks]
+        width = 64 * max(BLOCK_ENTRIES // (size * (size + 1) // 2 + n_faces) // 64, 1)
+        blocks = [slice(first, first + width) for first in range(0, n, width)]
+        self.columns = [columns[block].T.copy() for block in blocks]
+        self.pairs = [pairs_of(block) for block in self.columns]
         self.barriers = [
-            Barrier(faces, coupling.hessian, coupling.linear[block].T, price)
-            for block in self.blocks
+            Barrier(faces, coupling.hessian, coupling.linear[block].T, price) for block in blocks
         ]
-        self.square = unpacking(size)
 
         # |u| is the maximum of u y over |y| <= 1, so a lasso is one more block of such programs.
         self.has_lasso = np.broadcast_to(design.lasso > 0, guess.shape)
@@ -78,11 +76,14 @@ class _CentralPath:
         self.gap = price * sum(barrier.slack.size for barrier in self.barriers)
 
         # Equations make some shifts of the costs change no decision. Hold those weights still.
-        matters = coupling.chart.range_of(form.coupled)
-        spanning = np.isin(np.arange(len(guess)), independent_columns(matters)[0])
-        self.moving = np.flatnonzero(spanning[:, None] | ~self.free)
+        moves = np.tile(~self.free, (len(guess), 1))
+        moves[independent_columns(form.matters)[0]] = True
+        self.moving = np.flatnonzero(moves)
         # A tether to the guess fades with the gap. It keeps flat directions from drifting off.
-        self.tether = 0.5 * n * np.square(coupling.matrix).sum(axis=0).mean() / price**2 * matters
+        strength = 0.5 * n * np.square(coupling.matrix).sum(axis=0).mean() / price**2
+        self.tether = strength * form.matters
+        cost, column = np.nonzero(moves)
+        self.springs = self.tether[cost][:, cost] * np.diag(self.free)[column][:, column]
 
     def follow(self, final_gap: float, deadline: float) -> bool:
         """Step until the gap is this small, and say whether the point is then feasible."""
@@ -93,11 +94,12 @@ class _CentralPath:
             if self.gap <= final_gap and self._is_feasible(10 * final_gap):
                 return True
             if not self.gap > final_gap / 1000:
-                break
+                # Further steps only add rounding errors, and so would starting again.
+                return self._is_feasible(1000 * final_gap)
         return False
 
     def solution(self) -> tuple[Array, Array]:
-        points = np.hstack([barrier.point for barrier in self.barriers[: len(self.blocks)]])
+        points = np.hstack([barrier.point for barrier in self.barriers[: len(self.columns)]])
         return self.weights, self.coupling.dual_point(points.T)
 
     def _is_feasible(self, residual: float) -> bool:
@@ -124,15 +126,16 @@ class _CentralPath:
         self.weights += dual * change
 
     def _pulls(self, weights: Array) -> Iterator[tuple[Barrier, Array]]:
-        per_column = self.coupling.matrix.T @ weights
         for barrier, columns in zip(self.barriers, self.columns, strict=False):
-            yield barrier, per_column @ columns.T
+            yield barrier, pulls_of(self.coupling.matrix, weights, columns)
         if self.lasso.size:
             yield self.barriers[-1], (self.lasso * weights[self.has_lasso])[None]
 
     def _gradient(self, points: Iterable[Array]) -> Array:
         each = iter(points)
-        moments = reduce(np.add, (next(each) @ columns for columns in self.columns))
+        moments = np.zeros((self.coupling.matrix.shape[1], len(self.free)))
+        for columns in self.columns:
+            add_moments(moments, next(each), columns)
         gradient = self.coupling.gradient(self.weights, moments)
         if self.lasso.size:
             gradient[self.has_lasso] += self.lasso * next(each)[0]
@@ -140,26 +143,22 @@ class _CentralPath:
 
     def _factorise(self, mean_gap: float) -> None:
         responses = (barrier.factorise(pull) for barrier, pull in self._pulls(self.weights))
-        packed = reduce(np.add, (next(responses) @ self.coupling.pairs[b] for b in self.blocks))
-        schur = self.coupling.schur(packed.T[:, self.square])
-        np.einsum("iaja->aij", schur)[:] += mean_gap * self.free[:, None, None] * self.tether
+        packed = np.zeros((len(self.barriers[0].factor), len(self.pairs[0])))
+        for pairs in self.pairs:
+            add_moments(packed, next(responses), pairs)
+        curvature = self.coupling.ridge
         if self.lasso.size:
-            np.einsum("jaja->ja", schur)[self.has_lasso] += self.lasso**2 * next(responses)[0]
-        schur = schur.reshape(self.weights.size, -1).take(self.moving, 0).take(self.moving, 1)
-        unit = 1 / np.sqrt(schur.diagonal())
-        # Pivoting stops short of the directions that rounding has swamped.
-        factor, order, rank, _ = lapack.dpstrf((schur * unit).T * unit, 1e-15)
-        kept = order[:rank] - 1
-        self.factor, self.unit, self.kept = factor[:rank, :rank], unit[kept], self.moving[kept]
+            curvature = curvature.copy()
+            curvature[self.has_lasso] += self.lasso**2 * next(responses)[0]
+        system = schur.assemble(self.coupling.matrix, packed, curvature, self.moving)
+        system += mean_gap * self.springs
+        self.factor = schur.Factor(system, self.moving)
 
     def _direction(
         self, gradient: Array, share: float
     ) -> tuple[Array, list[tuple[Barrier, Array]], float]:
         """Newton's change of the weights, and the primal and dual lengths that stay inside."""
-        change = np.zeros(gradient.shape)
-        if self.kept.size:
-            solved, _ = lapack.dpotrs(self.factor, gradient.take(self.kept) * self.unit)
-            change.put(self.kept, -solved * self.unit)
+        change = self.factor.change(gradient)
         lengths = [barrier.respond(pull, share) for barrier, pull in self._pulls(change)]
         primals, dual = [primal for primal, _ in lengths], min(dual for _, dual in lengths)
         if self.together:

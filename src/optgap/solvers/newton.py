@@ -14,7 +14,8 @@ from scipy import linalg
 from optgap.arguments import Array
 from optgap.losses.convex import MaxForm
 from optgap.problems import active_set
-from optgap.solvers.coupling import Coupling
+from optgap.solvers import schur
+from optgap.solvers.coupling import Coupling, pairs_of
 from optgap.solvers.design import Design
 from optgap.solvers.errors import SolverError
 
@@ -23,12 +24,11 @@ MAX_BYTES = 2e9
 
 
 def suits(form: MaxForm, design: Design) -> bool:
-    chart = form.region.chart
-    if form.hessian is None or design.lasso.any() or not active_set.suits(chart):
+    if form.hessian is None or design.lasso.any() or not active_set.suits(form.region.chart):
         return False
-    curvatures = np.linalg.eigvalsh(chart.basis.T @ form.hessian @ chart.basis)
-    n_weights = len(form.coupled) * design.columns.shape[1]
-    needed = 8 * (len(form.linear) * len(curvatures) ** 2 + 4 * n_weights**2)
+    curvatures = np.linalg.eigvalsh(form.region.chart.curvature(form.hessian))
+    (n, k), m = design.columns.shape, len(form.coupled)
+    needed = 8 * (n * (len(curvatures) ** 2 + k**2) + 4 * (m * k) ** 2)
     return curvatures[0] > 1e-9 * curvatures[-1] and needed <= MAX_BYTES
 
 
@@ -43,6 +43,7 @@ def solve(form: MaxForm, design: Design, guess: Array, deadline: float) -> tuple
     """Return the weights and the dual point. A flat direction stays where the descent left it."""
     coupling, columns = Coupling(form, design), design.columns
     programs = active_set.ActiveSets(coupling.hessian, coupling.chart.faces, remember=len(columns))
+    pairs, all_weights = pairs_of(columns.T).T.copy(), np.arange(guess.size)
 
     def evaluate(weights: Array) -> _Iterate:
         costs = coupling.linear - columns @ (weights.T @ coupling.matrix)
@@ -61,7 +62,8 @@ def solve(form: MaxForm, design: Design, guess: Array, deadline: float) -> tuple
         if time.perf_counter() > deadline:
             raise SolverError("Newton's method ran out of time")
         if step is None:
-            hessian = coupling.schur(programs.responses(coupling.pairs))
+            responses = programs.responses(pairs)
+            hessian = schur.assemble(coupling.matrix, responses, coupling.ridge, all_weights)
             step, length = _damped_step(hessian, here.gradient, damping), 1.0
         there = evaluate(here.weights + length * step)
         before, after = (float(np.vdot(at.gradient, step)) for at in (here, there))
@@ -76,7 +78,7 @@ def solve(form: MaxForm, design: Design, guess: Array, deadline: float) -> tuple
 def _damped_step(hessian: Array, gradient: Array, damping: float) -> Array:
     """An asset that is not held has no curvature, so damp each cost by its own gradient's size."""
     sizes = np.linalg.norm(gradient, axis=1, keepdims=True)
-    diagonal = np.einsum("jaja->ja", hessian)
+    diagonal = np.einsum("ii->i", hessian).reshape(gradient.shape)
     diagonal += damping * (sizes + 0.1 * sizes.mean()) + 1e-11 * diagonal.max()
-    factor = linalg.cho_factor(hessian.reshape(gradient.size, -1), check_finite=False)
+    factor = linalg.cho_factor(hessian, check_finite=False)
     return -linalg.cho_solve(factor, gradient.ravel(), check_finite=False).reshape(gradient.shape)

@@ -1,0 +1,92 @@
+"""The Schur complement: what is left of Newton's equations once the samples are eliminated.
+
+It is small, so NumPy's overhead would outweigh the arithmetic. Weights (m, k) are named by their
+flat indices, and symmetric matrices are packed as in `cholesky`.
+"""
+
+import numpy as np
+from numba import njit
+from scipy.linalg import lapack
+
+from optgap.arguments import Array
+
+compiled = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
+
+
+@compiled
+def assemble(matrix: Array, responses: Array, curvature: Array, chosen: Array) -> Array:
+    """The derivative of `Coupling.gradient` among the chosen weights.
+
+    `responses` is sum(dy_i/dpull_i * pair_i), and `curvature` is the penalty's, per weight.
+    """
+    (m, size), n_pairs = matrix.shape, responses.shape[1]
+    blocks, half = np.zeros((m, m, n_pairs)), np.empty((size, n_pairs))
+    for i in range(m):
+        half[:] = 0
+        for a in range(size):
+            if matrix[i, a] != 0:
+                for b in range(size):
+                    _add(half[b], matrix[i, a], responses[_at(a, b)])
+        for j in range(m):
+            for b in range(size):
+                if matrix[j, b] != 0:
+                    _add(blocks[i, j], matrix[j, b], half[b])
+    cost, column = np.divmod(chosen, curvature.shape[1])
+    schur = np.empty((len(chosen), len(chosen)))
+    for u in range(len(chosen)):
+        for v in range(len(chosen)):
+            schur[u, v] = blocks[cost[u], cost[v], _at(column[u], column[v])]
+        schur[u, u] += curvature[cost[u], column[u]]
+    return schur
+
+
+class Factor:
+    """Takes over a Schur complement, and leaves out the directions that rounding has swamped."""
+
+    def __init__(self, schur: Array, chosen: Array) -> None:
+        unit = _equilibrate(schur)
+        upper, order, rank, _ = lapack.dpstrf(schur.T, 1e-15, overwrite_a=True)
+        kept = order[:rank] - 1
+        self.lower, self.unit, self.kept = upper.T, unit[kept], chosen[kept]
+
+    def change(self, gradient: Array) -> Array:
+        """The change of the weights that cancels this gradient."""
+        return _change(self.lower, self.unit, self.kept, gradient)
+
+
+@compiled
+def _equilibrate(schur: Array) -> Array:
+    """Scale to a unit diagonal, in place, and return the scales."""
+    unit = np.empty(len(schur))
+    for u in range(len(schur)):
+        unit[u] = 1 / np.sqrt(schur[u, u])
+    for u in range(len(schur)):
+        for v in range(len(schur)):
+            schur[u, v] *= unit[u] * unit[v]
+    return unit
+
+
+@compiled
+def _change(lower: Array, unit: Array, kept: Array, gradient: Array) -> Array:
+    halfway, change = np.empty(len(kept)), np.zeros(gradient.shape)
+    for u in range(len(kept)):
+        rest = -gradient.flat[kept[u]] * unit[u]
+        for v in range(u):
+            rest -= lower[u, v] * halfway[v]
+        halfway[u] = rest / lower[u, u]
+    for u in range(len(kept) - 1, -1, -1):
+        solved = halfway[u] / lower[u, u]
+        _add(halfway[:u], -solved, lower[u])
+        change.flat[kept[u]] = solved * unit[u]
+    return change
+
+
+@njit(cache=True, inline="always")
+def _at(a: int, b: int) -> int:
+    return max(a, b) * (max(a, b) + 1) // 2 + min(a, b)
+
+
+@njit(cache=True, inline="always")
+def _add(vector: Array, factor: float, other: Array) -> None:
+    for a in range(len(vector)):
+        vector[a] += factor * other[a]
