@@ -25,7 +25,7 @@ class Coupling:
 
     def gradient(self, weights: Array, moments: Array) -> Array:
         """Of the summed loss and ridge, given sum(y_i w_i'). A dual point makes it zero."""
-        return self.offset + self.matrix @ moments + self.ridge * weights
+        return _gradient(self.offset, self.ridge, weights, self.matrix, moments)
 
     def is_balanced(self, gradient: Array) -> bool:
         """Whether a gradient is far below what a certificate allows."""
@@ -33,6 +33,18 @@ class Coupling:
 
     def dual_point(self, points: Array) -> Array:
         return self.chart.centre + points @ self.chart.basis.T
+
+
+@compiled
+def _gradient(offset: Array, ridge: Array, weights: Array, matrix: Array, moments: Array) -> Array:
+    gradient = np.empty(weights.shape)
+    for j in range(len(weights)):
+        for c in range(weights.shape[1]):
+            total = offset[j, c] + ridge[j, c] * weights[j, c]
+            for a in range(len(moments)):
+                total += matrix[j, a] * moments[a, c]
+            gradient[j, c] = total
+    return gradient
 
 
 def pairs_of(columns: Array) -> Array:

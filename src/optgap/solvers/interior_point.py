@@ -11,12 +11,12 @@ import numpy as np
 
 from optgap.arguments import Array
 from optgap.losses.convex import MaxForm
-from optgap.problems.chart import independent_columns
 from optgap.solvers import schur
 from optgap.solvers.barrier import Barrier
 from optgap.solvers.coupling import Coupling, add_moments, pairs_of, pulls_of
 from optgap.solvers.design import Design
 from optgap.solvers.errors import SolverError
+from optgap.solvers.tether import Tether
 
 MAX_ITERATIONS = 150
 MAX_BYTES = 8e9
@@ -53,7 +53,7 @@ class _CentralPath:
     ) -> None:
         self.together = together
         self.coupling = coupling = Coupling(form, design)
-        self.weights, self.guess, self.free = guess.copy(), guess, design.free
+        self.weights = guess.copy()
         faces, columns = coupling.chart.faces, design.columns
         n, (n_faces, size) = len(columns), faces.shape
         forces = np.abs(columns @ (guess.T @ coupling.matrix) - coupling.linear).max(axis=1)
@@ -75,15 +75,8 @@ class _CentralPath:
         self.n_slacks = max(sum(barrier.slack.size for barrier in self.barriers), 1)
         self.gap = price * sum(barrier.slack.size for barrier in self.barriers)
 
-        # Equations make some shifts of the costs change no decision. Hold those weights still.
-        moves = np.tile(~self.free, (len(guess), 1))
-        moves[independent_columns(form.matters)[0]] = True
-        self.moving = np.flatnonzero(moves)
-        # A tether to the guess fades with the gap. It keeps flat directions from drifting off.
-        strength = 0.5 * n * np.square(coupling.matrix).sum(axis=0).mean() / price**2
-        self.tether = strength * form.matters
-        cost, column = np.nonzero(moves)
-        self.springs = self.tether[cost][:, cost] * np.diag(self.free)[column][:, column]
+        stiffness = 0.5 * n * np.square(coupling.matrix).sum(axis=0).mean() / price**2
+        self.tether = Tether(guess, form.matters, design.free, stiffness)
 
     def follow(self, final_gap: float, deadline: float) -> bool:
         """Step until the gap is this small, and say whether the point is then feasible."""
@@ -119,7 +112,7 @@ class _CentralPath:
         target = centring * mean_gap
         # The corrected step will be longer than the predicted one, hence the root.
         gradient = self._gradient(b.correct(target, primal, dual**0.5) for b, primal in primals)
-        gradient += target * self.tether @ (self.weights - self.guess) * self.free
+        self.tether.tug(gradient, self.weights, target)
         share = min(max(1 - centring**0.5, 0.95), 0.999)
         change, primals, dual = self._direction(gradient, share)
         self.gap = sum(b.move(primal, dual, really=True) for b, primal in primals)
@@ -133,7 +126,7 @@ class _CentralPath:
 
     def _gradient(self, points: Iterable[Array]) -> Array:
         each = iter(points)
-        moments = np.zeros((self.coupling.matrix.shape[1], len(self.free)))
+        moments = np.zeros((self.coupling.matrix.shape[1], len(self.columns[0])))
         for columns in self.columns:
             add_moments(moments, next(each), columns)
         gradient = self.coupling.gradient(self.weights, moments)
@@ -150,9 +143,9 @@ class _CentralPath:
         if self.lasso.size:
             curvature = curvature.copy()
             curvature[self.has_lasso] += self.lasso**2 * next(responses)[0]
-        system = schur.assemble(self.coupling.matrix, packed, curvature, self.moving)
-        system += mean_gap * self.springs
-        self.factor = schur.Factor(system, self.moving)
+        system = schur.assemble(self.coupling.matrix, packed, curvature, self.tether.moving)
+        self.tether.stiffen(system, mean_gap)
+        self.factor = schur.Factor(system, self.tether.moving)
 
     def _direction(
         self, gradient: Array, share: float

@@ -44,14 +44,13 @@ class Factor:
     """Takes over a Schur complement, and leaves out the directions that rounding has swamped."""
 
     def __init__(self, schur: Array, chosen: Array) -> None:
-        unit = _equilibrate(schur)
-        upper, order, rank, _ = lapack.dpstrf(schur.T, 1e-15, overwrite_a=True)
-        kept = order[:rank] - 1
-        self.lower, self.unit, self.kept = upper.T, unit[kept], chosen[kept]
+        self.unit, self.chosen = _equilibrate(schur), chosen
+        upper, pivots, rank, _ = lapack.dpstrf(schur.T, 1e-15, overwrite_a=True)
+        self.lower, self.pivots = upper.T, pivots[:rank]
 
     def change(self, gradient: Array) -> Array:
         """The change of the weights that cancels this gradient."""
-        return _change(self.lower, self.unit, self.kept, gradient)
+        return _change(self.lower, self.pivots, self.unit, self.chosen, gradient)
 
 
 @compiled
@@ -67,17 +66,18 @@ def _equilibrate(schur: Array) -> Array:
 
 
 @compiled
-def _change(lower: Array, unit: Array, kept: Array, gradient: Array) -> Array:
-    halfway, change = np.empty(len(kept)), np.zeros(gradient.shape)
-    for u in range(len(kept)):
-        rest = -gradient.flat[kept[u]] * unit[u]
+def _change(lower: Array, pivots: Array, unit: Array, chosen: Array, gradient: Array) -> Array:
+    halfway, change = np.empty(len(pivots)), np.zeros(gradient.shape)
+    for u in range(len(pivots)):
+        which = pivots[u] - 1  # LAPACK counts from 1
+        rest = -gradient.flat[chosen[which]] * unit[which]
         for v in range(u):
             rest -= lower[u, v] * halfway[v]
         halfway[u] = rest / lower[u, u]
-    for u in range(len(kept) - 1, -1, -1):
-        solved = halfway[u] / lower[u, u]
+    for u in range(len(pivots) - 1, -1, -1):
+        which, solved = pivots[u] - 1, halfway[u] / lower[u, u]
         _add(halfway[:u], -solved, lower[u])
-        change.flat[kept[u]] = solved * unit[u]
+        change.flat[chosen[which]] = solved * unit[which]
     return change
 
 
