@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from optgap.files import whole
-from optgap.report.plot import Results
+from optgap.report.results import Results
 from optgap.report.verdicts import judge
 
 order, root = json.loads(sys.argv[1]), Path(sys.argv[2])

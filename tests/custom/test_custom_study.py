@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from optgap.report.figures.custom import custom_comparison, custom_learning_curve
-from optgap.report.plot import Results
+from optgap.report.results import Results
 from optgap.sweep.batch import Batch
 from optgap.sweep.config import ConfigError, check, load
 from optgap.sweep.plan import Plan

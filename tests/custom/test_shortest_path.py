@@ -10,7 +10,7 @@ from optgap import ConvexProgram
 from optgap.data.shortest_path import draw_samples, flow_balance
 from optgap.data.streams import Streams
 from optgap.report.figures.shortest_path import shortest_path
-from optgap.report.plot import Results
+from optgap.report.results import Results
 from optgap.studies.shortest_path import LASSO_WEIGHTS, STUDY
 from optgap.studies.study import Case, Method
 

@@ -6,7 +6,8 @@ from running import ROOT
 
 from optgap.data.streams import Streams
 from optgap.guarantees import tables
-from optgap.report.plot import Results, save
+from optgap.report.plot import save
+from optgap.report.results import Results
 from optgap.studies.guarantees import STUDY
 from optgap.studies.study import Case, Method
 

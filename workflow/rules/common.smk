@@ -67,6 +67,16 @@ def claim_results():
     return lock
 
 
+def drop_default_rate_limit():
+    """With a limit, every finished job wakes the scheduler once a second for the rest of the run.
+
+    That soon takes a whole core (snakemake/snakemake#3744), and no option turns the limit off.
+    """
+    limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
+    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 try:
     SETTINGS = read_settings()
     PLAN = Plan(SETTINGS)

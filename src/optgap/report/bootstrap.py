@@ -7,7 +7,9 @@ import pandas as pd
 
 from optgap.arguments import Array
 
+Statistic = Callable[[Array], float]
 RESAMPLES = 2000
+SUMMARY = ["instances", "estimate", "low", "high"]
 
 
 def median(values: Array) -> float:
@@ -16,7 +18,7 @@ def median(values: Array) -> float:
     return (ordered[(ordered.size - 1) // 2] + ordered[ordered.size // 2]) / 2
 
 
-def interval(by_instance: Array, statistic: Callable[[Array], float]) -> tuple[float, float, float]:
+def interval(by_instance: Array, statistic: Statistic) -> tuple[float, float, float]:
     """The statistic of an array with one row per instance, and its 95% percentile interval.
 
     Rows are resampled whole, so whatever shares a row stays paired. One row has no interval.
@@ -31,12 +33,16 @@ def interval(by_instance: Array, statistic: Callable[[Array], float]) -> tuple[f
 
 
 def summarise(
-    table: pd.DataFrame, keys: list[str], metric: str, statistic: Callable[[Array], float]
+    table: pd.DataFrame, keys: list[str], metric: str, statistic: Statistic
 ) -> pd.DataFrame:
     """Per combination of `keys`: the instances, and the metric's estimate, low and high."""
-    rows = []
-    for values, group in table.dropna(subset=metric).groupby(keys, dropna=False):
-        instances = group["instance"].nunique()
-        ordered = group.sort_values("instance", kind="stable")[metric].to_numpy()
-        rows.append((*values, instances, *interval(ordered.reshape(instances, -1), statistic)))
-    return pd.DataFrame(rows, columns=[*keys, "instances", "estimate", "low", "high"])
+    groups = table.dropna(subset=metric).groupby(keys, dropna=False)
+    rows = [(*values, *summary_of(group, metric, statistic)) for values, group in groups]
+    return pd.DataFrame(rows, columns=[*keys, *SUMMARY])
+
+
+def summary_of(rows: pd.DataFrame, metric: str, statistic: Statistic) -> tuple[float, ...]:
+    """The values of `SUMMARY`, from rows of which each instance has equally many."""
+    instances = rows["instance"].nunique()
+    ordered = rows.sort_values("instance", kind="stable")[metric].to_numpy()
+    return instances, *interval(ordered.reshape(instances, -1), statistic)

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from optgap.report.claims import MILP_KEYS
-from optgap.report.plot import Results
+from optgap.report.results import Results
 from optgap.report.style import described, look_of
 
 CERTIFICATE = ["status", "objective", "bound", "solver", "fallback", "seconds"]
@@ -38,11 +38,11 @@ def health(studies: dict[str, Results]) -> Health:
 
 def _fits(study: str, results: Results) -> Iterable[tuple[Any, pd.DataFrame]]:
     """One row per fit, although a table may repeat a fit for each test day. Grouped by method."""
-    table = results.table(study)
+    columns = [*results.keys, "instance", "method", *MILP_KEYS, *CERTIFICATE, "milp_improved"]
+    table = pd.concat(chunk.drop_duplicates() for chunk in results.chunks(study, columns))
     if not {"method", "status", "seconds"} <= set(table):
         return []
-    identity = [*results.keys, "instance", "method", *MILP_KEYS, *CERTIFICATE]
-    table = table.reindex(columns=list(dict.fromkeys([*identity, "milp_improved"])))
+    table = table.reindex(columns=list(dict.fromkeys(columns)))
     fits = table.dropna(subset="status").drop_duplicates()
     return fits.groupby(["method", *MILP_KEYS], dropna=False)
 

@@ -14,7 +14,7 @@ import pandas as pd
 from optgap.report import claims, verdicts
 from optgap.report.departures import PROTOCOL, departures, open_choices
 from optgap.report.health import health
-from optgap.report.plot import Results, read_table
+from optgap.report.results import Results, read_stored
 from optgap.report.style import shown
 from optgap.report.summary import recommendation
 
@@ -41,7 +41,7 @@ def page(root: Path, studies: dict[str, dict[str, list[str]]]) -> str:
     order = [study for study in dict.fromkeys([*SECTIONS, *studies]) if study in studies]
     published = {table for study in studies.values() for table in study["tables"]}
     judged, evidence = (
-        read_table(root / "tables" / f"{name}.csv") for name in ("claims", "claims_evidence")
+        read_stored(root / "tables" / f"{name}.csv") for name in ("claims", "claims_evidence")
     )
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -87,7 +87,7 @@ def _figure(root: Path, name: str) -> Figure:
         base64.b64encode(png).decode(),
         round(pixels / PIXELS_PER_CSS_PIXEL),
         stem.with_suffix(".txt").read_text(encoding="utf-8").strip(),
-        read_table(stem.with_suffix(".csv")).dropna(axis="columns", how="all"),
+        read_stored(stem.with_suffix(".csv")).dropna(axis="columns", how="all"),
     )
 
 

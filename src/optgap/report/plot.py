@@ -2,45 +2,25 @@
 
 import importlib
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING
 
+import matplotlib
 import pandas as pd
+from matplotlib.figure import Figure
 
 from optgap.files import whole
+from optgap.report.results import Results
 from optgap.report.style import RC
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-
-@dataclass(frozen=True)
-class Results:
-    """What a figure is drawn from: a run's folder, and the names of its study's grid keys."""
-
-    root: Path
-    keys: list[str]
-
-    def table(self, name: str) -> pd.DataFrame:
-        return read_table(self.root / "tables" / f"{name}.csv")
 
 
 @dataclass(frozen=True)
 class Plot:
-    figure: "Figure"
+    figure: Figure
     numbers: pd.DataFrame
     caption: str
 
 
-def read_table(path: Path) -> pd.DataFrame:
-    # Only an empty cell is missing: NA is a ticker, and none is a start.
-    return pd.read_csv(path, keep_default_na=False, na_values=[""], low_memory=False)
-
-
 def save(study: str, name: str, results: Results) -> None:
     """Write figures/<name> as .pdf, .png, .csv (its numbers) and .txt (its caption)."""
-    import matplotlib  # slow, and the claims and the page do without it
-
     draw = getattr(importlib.import_module(f"optgap.report.figures.{study}"), name)
     stem = results.root / "figures" / name
     with matplotlib.rc_context(RC):

@@ -11,7 +11,7 @@ import pandas as pd
 from optgap.arguments import Array
 from optgap.report.bootstrap import interval
 from optgap.report.claims import CLAIMS, MILP_KEYS, Claim, Condition
-from optgap.report.plot import Results
+from optgap.report.results import Results
 from optgap.report.style import described, effect_in_words
 
 Row = dict[str, Any]
@@ -25,16 +25,14 @@ COLUMNS = ["claim", *EFFECT, "verdict", "effect", "rule", "setting", "instances"
 
 def judge(studies: dict[str, Results]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The verdicts, a row per claim, and their evidence, a row per setting and condition."""
-    needed = studies.keys() & {claim.study for claim in CLAIMS}
-    tables = {study: studies[study].table(study) for study in needed}
     verdicts, evidence = [], []
     for claim in CLAIMS:
-        if obstacle := _obstacle(claim, tables):
+        if obstacle := _obstacle(claim, studies):
             first = claim.conditions[0]
             row = {"verdict": "not tested", "effect": first.effect, "rule": first.rule}
             verdicts.append(row | {"claim": claim.name, "note": obstacle})
             continue
-        parts = _settings(claim, tables[claim.study], studies[claim.study].keys)
+        parts = _settings(claim, studies[claim.study])
         settings = [list(_measure(claim, setting, part)) for setting, part in parts]
         evidence += [row for rows in settings for row in rows]
         verdicts.append(_combine(claim, settings))
@@ -44,33 +42,40 @@ def judge(studies: dict[str, Results]) -> tuple[pd.DataFrame, pd.DataFrame]:
     )
 
 
-def _obstacle(claim: Claim, tables: dict[str, pd.DataFrame]) -> str:
-    if claim.study not in tables:
+def _obstacle(claim: Claim, studies: dict[str, Results]) -> str:
+    if claim.study not in studies:
         return f"The {claim.study} study did not run."
-    ran = set(tables[claim.study]["method"].unique())
+    ran = _values(studies[claim.study], claim.study, ["method"])["method"]
     missing = [method for method in claim.methods if method not in ran]
     return f"The {claim.study} study ran without {' and '.join(missing)}." if missing else ""
 
 
-def _settings(
-    claim: Claim, table: pd.DataFrame, keys: list[str]
-) -> Iterator[tuple[Row, pd.DataFrame]]:
+def _values(results: Results, study: str, columns: list[str]) -> dict[str, set[Any]]:
+    values: dict[str, set[Any]] = {column: set() for column in columns}
+    for chunk in results.chunks(study, columns):
+        for column in columns:
+            values[column].update(chunk[column].unique())
+    return values
+
+
+def _settings(claim: Claim, results: Results) -> Iterator[tuple[Row, pd.DataFrame]]:
     """Split by every key that varies and that the claim's effects do not use."""
-    table = table[table["method"].isin(claim.methods)]
-    table = table.assign(solved=table["status"] == "optimal")
-    apart = [key for key in keys if key not in (claim.along, *claim.pooled)]
-    for cell, rows in _groups(table, [key for key in apart if table[key].nunique(False) > 1]):
+    used = [key for key in (claim.along, *claim.pooled) if key]
+    values = _values(results, claim.study, [key for key in results.keys if key not in used])
+    apart = [key for key in values if len(values[key]) > 1]
+    source = "status" if claim.metric == "solved" else claim.metric
+    columns = ["instance", "method", source, *used, *MILP_KEYS]
+    for cell, rows in results.groups(claim.study, apart, columns):
+        rows = rows[rows["method"].isin(claim.methods)]
+        if claim.metric == "solved":
+            rows = rows.assign(solved=rows["status"] == "optimal")
         if "reg" not in claim.methods:
             yield cell, rows
             continue
         is_milp = rows["method"] == "reg"
-        for options, milps in _groups(rows[is_milp], list(MILP_KEYS)):
-            yield cell | options, pd.concat([milps, rows[~is_milp]])
-
-
-def _groups(table: pd.DataFrame, keys: list[str]) -> list[tuple[Row, pd.DataFrame]]:
-    groups = table.groupby(keys, dropna=False) if keys else [((), table)]
-    return [(dict(zip(keys, values, strict=True)), rows) for values, rows in groups]
+        for options, milps in rows[is_milp].groupby(list(MILP_KEYS), dropna=False):
+            setting = cell | dict(zip(MILP_KEYS, options, strict=True))
+            yield setting, pd.concat([milps, rows[~is_milp]])
 
 
 def _paired(claim: Claim, table: pd.DataFrame) -> tuple[Array, Array]:

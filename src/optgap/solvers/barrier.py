@@ -27,9 +27,10 @@ class Barrier:
         self.faces, self.hessian = np.ascontiguousarray(faces), hessian
         self.linear, self.curved = np.ascontiguousarray(linear), hessian.any()
         size, n = linear.shape
-        self.point, self.factor = _full(size, n, 0.0), _full(size * (size + 1) // 2, n, 0.0)
-        self.sides = tuple(_full(len(faces), n, start) for start in (1.0, price, 0.0, 0.0, 0.0))
+        self.point, self.factor = _zeros(size, n), _zeros(size * (size + 1) // 2, n)
+        self.sides = tuple(_zeros(len(faces), n) for _ in range(5))
         self.slack, self.price = self.sides[:2]
+        self.slack[:], self.price[:] = 1.0, price
 
     def factorise(self, pull: Array) -> Array:
         """Linearise here, and return each program's packed derivative of point by pull."""
@@ -68,9 +69,9 @@ class Barrier:
 
 
 @compiled
-def _full(rows: int, n: int, value: float) -> Array:
+def _zeros(rows: int, n: int) -> Array:
     """Numba aligns its arrays for vector instructions, and NumPy does not."""
-    return np.full((rows, n), value)
+    return np.zeros((rows, n))
 
 
 @compiled
@@ -109,7 +110,7 @@ def _push(
 def _close(faces: Array, step: Array, sides: Sides, share: float) -> tuple[Array, float]:
     """Finish the step: a face that it closes in on gets dearer by the same share."""
     (_, price, per_gap, closing, cheapening), n = sides, step.shape[1]
-    of_slack, of_price, rate = np.full(n, share), np.full(n, share), np.zeros(n)
+    of_slack, of_price, rate = np.zeros(n), np.zeros(n), np.zeros(n)
     for f in range(len(faces)):
         for a in range(len(step)):
             tilt = faces[f, a]
@@ -123,7 +124,7 @@ def _close(faces: Array, step: Array, sides: Sides, share: float) -> tuple[Array
             of_slack[i], of_price[i] = max(of_slack[i], closed), max(of_price[i], cheaper)
     most = share
     for i in range(n):
-        of_slack[i], most = share / of_slack[i], max(most, of_price[i])
+        of_slack[i], most = share / max(of_slack[i], share), max(most, of_price[i])
     return of_slack, share / most
 
 

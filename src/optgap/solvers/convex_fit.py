@@ -8,8 +8,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from optgap.arguments import Array
-from optgap.losses.convex import ConvexLoss
-from optgap.losses.residual import LeastSquares
+from optgap.losses.convex import ConvexLoss, MaxForm
 from optgap.problems.problem import Problem
 from optgap.solvers.certificate import Certificate, dual_bound, dual_slopes, is_tight
 from optgap.solvers.design import Design
@@ -23,10 +22,10 @@ def fit_convex(
     problem: Problem, loss: ConvexLoss, design: Design, costs: Array, solver: str, deadline: float
 ) -> tuple[Array, Certificate]:
     """Return the weights on the design's columns, and their certificate, still untimed."""
-    m = costs.shape[1]
-    width = 1 if loss.separable else m
-    if isinstance(loss, LeastSquares) and not design.lasso.any():
-        width = CLOSED_FORM_WIDTH
+    width = m = costs.shape[1]
+    if loss.separable:
+        one_column = loss.max_form(problem, costs[:, :1])
+        width = CLOSED_FORM_WIDTH if _has_closed_form(loss, one_column, design) else 1
     groups = np.hsplit(costs, range(width, m, width))
     parts = [_Training(problem, loss, design, group).solve(solver, deadline) for group in groups]
     weights, certificates = zip(*parts, strict=True)
@@ -37,6 +36,14 @@ def fit_convex(
         objective=sum(certificate.objective for certificate in certificates),
         bound=sum(certificate.bound for certificate in certificates),
     )
+
+
+def _has_closed_form(loss: ConvexLoss, form: MaxForm, design: Design) -> bool:
+    """With no inequality, the loss is a quadratic form of the residual, and least squares
+    minimises it (Propositions 3 and 4). A separable loss can take a ridge too.
+    """
+    plain = not design.lasso.any() if loss.separable else design.free.all()
+    return bool(plain and form.region.is_affine)
 
 
 class _Training:
@@ -69,10 +76,7 @@ class _Training:
 
     def _routes(self, solver: str) -> list[str]:
         """In the order to try them. Only "auto" ever has more than one."""
-        # With no inequality, the loss is a quadratic form of the residual, and least squares
-        # minimises it (Propositions 3 and 4). A separable loss can take a ridge too.
-        plain = not self.design.lasso.any() if self.loss.separable else self.design.free.all()
-        if plain and self.form.region.is_affine:
+        if _has_closed_form(self.loss, self.form, self.design):
             return [CLOSED_FORM]
         if solver != "auto":
             return [solver]

@@ -111,7 +111,7 @@ class CustomStudy(Study):
         history = self._read()
         n = _training_rows(self.cells()[0], history.times)
         quadratic = history.problem.hessian is not None
-        return program_sizes([*self.methods], n, len(history.variables), quadratic)
+        return program_sizes(self.methods, n, len(history.variables), quadratic)
 
     def figures(self) -> list[str]:
         return ["custom_comparison", "custom_learning_curve"]

@@ -13,7 +13,7 @@ from optgap.problems.problem import Problem
 from optgap.problems.simplex import Simplex
 from optgap.solvers.fit import fit
 from optgap.studies.settings import Count, Grid, Several
-from optgap.studies.study import Case, Method, Outcome, Step, Study, check_numbers, program_sizes
+from optgap.studies.study import Case, Method, Outcome, Step, Study, check_samples, program_sizes
 
 # The simulators' settings in sections 6.2 and 6.3.
 ITEMS, ITEM_FEATURES, DEGREES, NOISE = 10, 5, (1, 3, 5), 0.1
@@ -36,12 +36,11 @@ class GuaranteesStudy(Study):
     """The map of SPO+'s consistency checks all probabilities that are multiples of 1 over this."""
 
     def check(self) -> None:
-        check_numbers("max_n times (m + k)", max(self.max_n) * (ITEMS + ITEM_FEATURES))
-        check_numbers("test_size times (m + k)", max(self.test_size) * (ITEMS + ITEM_FEATURES))
+        check_samples(ITEMS, ITEM_FEATURES, max_n=max(self.max_n), test_size=max(self.test_size))
 
     def program_sizes(self) -> list[tuple[int, bool]]:
         m = ITEMS if "knapsack" in self.simulator else CLASSES
-        return program_sizes(list(self.methods), max(self.max_n), m, quadratic=False)
+        return program_sizes(self.methods, max(self.max_n), m, quadratic=False)
 
     def step_tables(self) -> dict[str, list[Step]]:
         arguments = {"resolution": self.resolution}

@@ -14,7 +14,7 @@ from optgap.problems.knapsack import FractionalKnapsack
 from optgap.problems.region import check_size
 from optgap.solvers.fit import fit
 from optgap.studies.settings import Cell, Count, Grid, Positive, Settings, Several
-from optgap.studies.study import Case, Method, Outcome, Row, Study, check_numbers, program_sizes
+from optgap.studies.study import Case, Method, Outcome, Row, Study, check_samples, program_sizes
 
 
 class Milp(Settings):
@@ -73,9 +73,7 @@ class KnapsackStudy(Study):
         if max(self.degree) * np.log10(2 * max(self.k)) > 100:
             raise ValueError(f"degree {max(self.degree):g} gives values too large to compute with")
         check_size("m", max(self.m))
-        width = max(self.m) + max(self.k)
-        check_numbers("n times (m + k)", max(self.n) * width)
-        check_numbers("test_size times (m + k)", max(self.test_size) * width)
+        check_samples(max(self.m), max(self.k), n=max(self.n), test_size=max(self.test_size))
 
     def options(self, method: str) -> list[Cell]:
         if method != "reg":

@@ -12,10 +12,11 @@ from optgap.problems.region import check_size
 from optgap.problems.simplex import Simplex
 from optgap.solvers.fit import Fit, fit
 from optgap.studies.settings import Count, Grid, Several
-from optgap.studies.study import Case, Method, Outcome, Row, Study, check_numbers, program_sizes
+from optgap.studies.study import Case, Method, Outcome, Row, Study, check_samples, program_sizes
 
 # SPO+ often predicts equal costs, and rounding must not choose among them.
 TIE = 1e-7
+BLOCK = 4096  # test points to score at once, so that their arrays stay in the processor's cache
 
 
 class MulticlassStudy(Study):
@@ -36,9 +37,7 @@ class MulticlassStudy(Study):
 
     def check(self) -> None:
         check_size("m", max(self.m))
-        width = max(self.m) + max(self.k)
-        check_numbers("n times (m + k)", max(self.n) * width)
-        check_numbers("test_size times (m + k)", max(self.test_size) * width)
+        check_samples(max(self.m), max(self.k), n=max(self.n), test_size=max(self.test_size))
 
     def program_sizes(self) -> list[tuple[int, bool]]:
         return program_sizes(self.methods, max(self.n), max(self.m), quadratic=False)
@@ -65,19 +64,27 @@ class MulticlassStudy(Study):
 
 def score(fitted: Fit, truth: Array, features: Array) -> Row:
     """The expected 0-1 loss under the true probabilities, choosing at random among tied classes."""
-    probabilities = multinomial.class_probabilities(truth, features).T
-    predicted = fitted.coef @ features.T + fitted.intercept[:, None]
-    chosen = predicted <= predicted.min(axis=0) + TIE
-    n_chosen = chosen.sum(axis=0)
-    loss = 1 - ((chosen * probabilities).sum(axis=0) / n_chosen).mean()
-    bayes_loss = 1 - probabilities.max(axis=0).mean()
+    blocks = np.split(features, range(BLOCK, len(features), BLOCK))
+    totals = np.sum([_totals(fitted, truth, block) for block in blocks], axis=0)
+    right, best_right, tied_classes = totals / len(features)
+    loss, bayes_loss = 1 - right, 1 - best_right
     return {
         "relative_gap": (loss - bayes_loss) / bayes_loss,
         "expected_loss": loss,
         "bayes_loss": bayes_loss,
-        "tied_classes": n_chosen.mean(),
-        "all_tied": bool(np.all(chosen)),
+        "tied_classes": tied_classes,
+        "all_tied": bool(tied_classes == len(truth)),
     }
+
+
+def _totals(fitted: Fit, truth: Array, features: Array) -> tuple[float, float, int]:
+    """Summed over the points: the chance to be right, the best chance, and the classes tied."""
+    probabilities = multinomial.class_probabilities(truth, features).T
+    predicted = fitted.coef @ features.T + fitted.intercept[:, None]
+    chosen = (predicted <= predicted.min(axis=0) + TIE).astype(float)
+    n_chosen = chosen.sum(axis=0)
+    right = (chosen * probabilities).sum(axis=0) / n_chosen
+    return right.sum(), probabilities.max(axis=0).sum(), n_chosen.sum()
 
 
 STUDY = MulticlassStudy

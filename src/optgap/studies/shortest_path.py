@@ -11,7 +11,7 @@ from optgap.data import shortest_path as simulator
 from optgap.problems.region import check_size
 from optgap.solvers.fit import fit
 from optgap.studies.settings import Count, Grid, Several
-from optgap.studies.study import Case, Method, Outcome, Study, check_numbers, program_sizes
+from optgap.studies.study import Case, Method, Outcome, Study, check_samples, program_sizes
 
 LASSO_WEIGHTS = np.geomspace(1e-6, 100, 10)
 # Their squared error is halved and ours is not, so the same weight is twice the alpha.
@@ -41,8 +41,7 @@ class ShortestPathStudy(Study):
     def check(self) -> None:
         edges = simulator.count_edges(max(self.side))
         check_size("side", edges)
-        check_numbers("n times (edges + k)", max(self.n) * (edges + max(self.k)))
-        check_numbers("test_size times (edges + k)", max(self.test_size) * (edges + max(self.k)))
+        check_samples(edges, max(self.k), n=max(self.n), test_size=max(self.test_size))
 
     def program_sizes(self) -> list[tuple[int, bool]]:
         edges = simulator.count_edges(max(self.side))

@@ -127,6 +127,12 @@ def check_numbers(what: str, numbers: int) -> None:
         raise ValueError(f"{what} is {numbers:,}, and the limit is {MAX_NUMBERS:,}")
 
 
+def check_samples(m: int, k: int, **sizes: int) -> None:
+    """The same for simulated samples of m costs and k features, with each size under its key."""
+    for key, size in sizes.items():
+        check_numbers(f"{key} times (m + k)", size * (m + k))
+
+
 def program_sizes(
     methods: Sequence[str], n: int, m: int, quadratic: bool
 ) -> list[tuple[int, bool]]:

@@ -5,7 +5,9 @@ packages from the Python that runs it. PYTHONPATH cannot do that: for an install
 put all of site-packages ahead of a conda environment's own.
 """
 
+import atexit
 import errno
+import gc
 import importlib.util
 import runpy
 import sys
@@ -23,6 +25,10 @@ def _import_this_optgap() -> None:
 
 
 if __name__ == "__main__":
+    # Imports leave some 100,000 objects. Searching them for garbage, while they load and again at
+    # exit, would take a quarter of a short job.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     _import_this_optgap()
     del sys.argv[0]
     try:

@@ -5,7 +5,8 @@ from matplotlib.figure import Figure
 
 from optgap.report.facets import learning_curves
 from optgap.report.paired import compare, mean_interval
-from optgap.report.plot import Plot, Results
+from optgap.report.plot import Plot
+from optgap.report.results import Results
 from optgap.report.style import look_of
 
 PHRASES = {

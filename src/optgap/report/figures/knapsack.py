@@ -18,7 +18,8 @@ from optgap.report.facets import (
     panels,
     sample_note,
 )
-from optgap.report.plot import Plot, Results
+from optgap.report.plot import Plot
+from optgap.report.results import Results
 from optgap.report.style import Look, look_of
 
 STARTS = {

@@ -1,7 +1,8 @@
 """Figure 4."""
 
 from optgap.report.facets import learning_curves, sample_note
-from optgap.report.plot import Plot, Results
+from optgap.report.plot import Plot
+from optgap.report.results import Results
 
 
 def figure4(results: Results) -> Plot:

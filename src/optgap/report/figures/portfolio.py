@@ -1,12 +1,18 @@
 """Figure 2."""
 
-from optgap.report.bootstrap import median, summarise
+import pandas as pd
+
+from optgap.report.bootstrap import SUMMARY, median, summary_of
 from optgap.report.facets import learning_curves, sample_note
-from optgap.report.plot import Plot, Results
+from optgap.report.plot import Plot
+from optgap.report.results import Results
 
 
 def figure2(results: Results) -> Plot:
-    summary = summarise(results.table("portfolio"), [*results.keys, "method"], "gap", median)
+    keys = [*results.keys, "method"]
+    groups = results.groups("portfolio", keys, ["instance", "gap"])
+    rows = [(*cell.values(), *summary_of(gaps, "gap", median)) for cell, gaps in groups]
+    summary = pd.DataFrame(rows, columns=[*keys, *SUMMARY])
     y_label = "Median test gap (% daily return)"
     return Plot(
         learning_curves(summary, results.keys, "Training days n", y_label, titled="m"),

@@ -4,7 +4,8 @@ import numpy as np
 
 from optgap.report.bootstrap import summarise
 from optgap.report.facets import add_legend, panels
-from optgap.report.plot import Plot, Results
+from optgap.report.plot import Plot
+from optgap.report.results import Results
 from optgap.report.style import look_of
 
 
