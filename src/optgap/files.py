@@ -1,11 +1,13 @@
-"""Writing that leaves either a whole file or none, and checksums."""
+"""Writing that leaves either a whole file or none, tables, and checksums."""
 
+import csv
 import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 PARTIAL = ".partial-"
 
@@ -29,6 +31,14 @@ def _flush(path: Path) -> None:
     for file in filter(Path.is_file, [path, *path.rglob("*")]):
         with file.open("ab") as opened:
             os.fsync(opened.fileno())
+
+
+def write_rows(path: Path, rows: list[dict[str, Any]]) -> None:
+    """A CSV table. A column that a row lacks stays empty in it."""
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list({column: None for row in rows for column in row}))
+        writer.writeheader()
+        writer.writerows(rows)
 
 
 def checksum(path: Path) -> str:

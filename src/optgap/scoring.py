@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from optgap.problems.problem import Problem
+from optgap.problems.problem import Problem, check_problem
 
 
 def gap_scorer(problem: Problem) -> "GapScorer":
@@ -15,8 +15,7 @@ def gap_scorer(problem: Problem) -> "GapScorer":
     A regressor predicts in the order of its training columns, so y must be in that order too, as
     it is in cross-validation. A `LinearPredictor` has matched the names itself, and takes any.
     """
-    if not isinstance(problem, Problem):
-        raise ValueError(f"problem must be one of optgap's problems, not {problem!r}")
+    check_problem(problem)
     return GapScorer(problem)
 
 

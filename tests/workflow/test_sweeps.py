@@ -115,3 +115,8 @@ def test_cores_order_and_batch_size_change_no_result(tmp_path):
     assert len(serial) == 6
     assert "work_limit" in {row["status"] for row in serial}
     assert table("parallel", ["reg", "spo_plus", "ls"], batch_size=1, cores=2) == serial
+
+
+def test_the_scheduler_wakes_only_when_a_job_ends(tmp_path):
+    output = snakemake(tmp_path, multiclass(n=[20, 30, 40]), TABLE, "--verbose")
+    assert 0 < output.count("Resources before job selection") <= finished(output).total()

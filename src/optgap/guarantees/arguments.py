@@ -1,4 +1,4 @@
-"""Checks of the problems, numbers and functions that the guarantees take."""
+"""Checks of the numbers and functions that the guarantees take."""
 
 import contextlib
 from collections.abc import Callable
@@ -7,14 +7,8 @@ from typing import Any
 import numpy as np
 
 from optgap.arguments import Array
-from optgap.problems.problem import Problem
 
 Function = Callable[[Array], Array]
-
-
-def check_problem(problem: Any) -> None:
-    if not isinstance(problem, Problem):
-        raise ValueError(f"problem must be one of optgap's problems, not {problem!r}")
 
 
 def within(name: str, values: Any, high: float, *, above_zero: bool = False) -> Array:

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optgap.arguments import Array, positive
-from optgap.guarantees.arguments import check_problem, elementwise, plain, within
+from optgap.guarantees.arguments import elementwise, plain, within
 from optgap.guarantees.calculus import last_below, lower_hull
 from optgap.guarantees.constants import diameter, objective_range, responsiveness
-from optgap.problems.problem import Problem
+from optgap.problems.problem import Problem, check_problem
 
 SAMPLES = 200_000
 Gauge = Callable[[Any], Any]

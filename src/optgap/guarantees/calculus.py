@@ -54,11 +54,8 @@ def slope(function: Function, points: Array, noise: float) -> Array:
     for end, inward in ((0.0, 1.0), (1.0, -1.0)):
         if (near := np.abs(points - end) < 1e-7).any():
             # Steps that fit in so small a gap drown in noise, but the slope lies between these two.
-            at_end, close, step = (
-                _end_slope(function, end, inward, noise),
-                points[near],
-                inward / 2**24,
-            )
+            at_end = _end_slope(function, end, inward, noise)
+            close, step = points[near], inward / 2**24
             chords = (function(close + step) - function(close)) / step
             held = np.clip(slopes[near], np.minimum(chords, at_end), np.maximum(chords, at_end))
             slopes[near] = np.where(close == end, at_end, held)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optgap.arguments import Array, count, finite_array
-from optgap.guarantees.arguments import check_problem
 from optgap.guarantees.minimisers import Minimisers, of_residual_loss, of_spo_plus
 from optgap.guarantees.objective import Objective, unit_for
 from optgap.guarantees.search import HARM, Search
@@ -16,7 +15,7 @@ from optgap.losses.catalogue import loss_named
 from optgap.losses.convex import ConvexLoss
 from optgap.losses.residual import Absolute, Huber, LeastSquares
 from optgap.losses.spo_plus import SpoPlus
-from optgap.problems.problem import Problem
+from optgap.problems.problem import Problem, check_problem
 from optgap.solvers.errors import SolverError
 
 MAX_VARIABLES = 1_000
@@ -147,7 +146,7 @@ class _Check:
         worst = believed.minimisers().best(truth.slope + truth.curvature @ believed.best)
         if (truth.departures() @ (worst - truth.best)).max() <= HARM / 2:
             return None
-        decision = self.problem.region.snapped(truth.decisions(worst))
+        decision = self.problem.region.snapped(truth.chart.decisions(worst))
         costs = prediction[None]
         regret = self.problem.excess(decision[None], self.problem.decide(costs), costs)[0]
         allowed = regret <= 1e-8 * believed.unit * max(np.abs(worst - believed.best).sum(), 1)

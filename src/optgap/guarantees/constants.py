@@ -9,11 +9,10 @@ from numpy.typing import ArrayLike
 from scipy import linalg, spatial
 
 from optgap.arguments import Array
-from optgap.guarantees.arguments import check_problem
 from optgap.guarantees.linear_program import LinearProgram
 from optgap.problems.knapsack import FractionalKnapsack
 from optgap.problems.portfolio import Portfolio
-from optgap.problems.problem import Problem, rise
+from optgap.problems.problem import Problem, check_problem, rise
 from optgap.problems.simplex import Simplex
 
 MAX_VERTICES = 40_000
@@ -55,9 +54,7 @@ def objective_range(problem: Problem) -> Constant:
         return Constant(max(float(heights.max()), 0.0), True)
     chart = problem.region.chart
     slope = known if hessian is None else known + hessian @ lowest
-    highest = chart.centre + chart.basis @ LinearProgram.inside(chart.faces).best(
-        slope @ chart.basis
-    )
+    highest = chart.decisions(LinearProgram.inside(chart.faces).best(slope @ chart.basis))
     climb = float(slope @ (highest - lowest))
     if hessian is None:
         return Constant(climb, True)
@@ -125,9 +122,7 @@ def _vertices(problem: Problem) -> Array | None:
     if not size:
         return chart.centre[None]
     if size == 1:
-        return chart.centre + np.outer(
-            1 / np.array([chart.faces.min(), chart.faces.max()]), chart.basis
-        )
+        return chart.decisions(1 / np.array([[chart.faces.min()], [chart.faces.max()]]))
     # McMullen's upper bound theorem.
     half, rest = size // 2, (size + 1) // 2
     most = math.comb(n_faces - rest, half) + math.comb(n_faces - half - 1, rest - 1)
@@ -137,7 +132,7 @@ def _vertices(problem: Problem) -> Array | None:
         found = spatial.HalfspaceIntersection(np.c_[chart.faces, -np.ones(n_faces)], np.zeros(size))
     except spatial.QhullError:
         return None
-    return chart.centre + found.intersections @ chart.basis.T
+    return chart.decisions(found.intersections)
 
 
 def _diameter_bound(problem: Problem, variables: Array) -> float:

@@ -99,7 +99,8 @@ def of_spo_plus(problem: Problem, outcomes: Array, weights: Array) -> Minimisers
     form = SpoPlus().max_form(problem, outcomes)
     dual = Dual(objective, objective.slopes_at(2 * origin - outcomes), form.anchor, weights)
     points = dual.solve()
-    risk = -weights @ rise(form.linear, form.hessian, form.anchor, objective.decisions(points))
+    decisions = objective.chart.decisions(points)
+    risk = -weights @ rise(form.linear, form.hessian, form.anchor, decisions)
     if len(rare):
         risk += rare_weights @ SpoPlus().value(problem, np.broadcast_to(origin, rare.shape), rare)
     risk += 1e-7 * (abs(risk) + objective.unit)

@@ -50,9 +50,6 @@ class Objective:
     def slack(self, points: Array) -> Array:
         return 1 - points @ self.faces.T
 
-    def decisions(self, points: Array) -> Array:
-        return self.chart.centre + points @ self.chart.basis.T
-
     def points(self, decisions: Array) -> Array:
         return linalg.lstsq(self.chart.basis, (decisions - self.chart.centre).T)[0].T
 

@@ -1,12 +1,12 @@
 """The tables of the guarantees study that need no fit."""
 
-import csv
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from optgap.files import write_rows
 from optgap.guarantees.calibration import excess_risks
 from optgap.guarantees.consistency import check_consistency
 from optgap.guarantees.proper_loss import ProperLoss
@@ -17,12 +17,8 @@ Rows = Iterator[dict[str, Any]]
 
 def write(folder: Path, resolution: int) -> None:
     tables = {"simplex": _simplex(resolution), "calibration": _calibration(), "moduli": _moduli()}
-    for name, source in tables.items():
-        rows = list(source)
-        with (folder / f"guarantees_{name}.csv").open("w", newline="", encoding="utf-8") as file:
-            writer = csv.DictWriter(file, list(rows[0]))
-            writer.writeheader()
-            writer.writerows(rows)
+    for name, rows in tables.items():
+        write_rows(folder / f"guarantees_{name}.csv", list(rows))
 
 
 def _simplex(resolution: int) -> Rows:
@@ -52,7 +48,6 @@ def _moduli() -> Rows:
     }
     eps = np.arange(1, 201) / 200
     for name, loss in losses.items():
-        for row in zip(eps, loss.modulus(eps), loss.envelope(eps), loss.order(eps), strict=True):
-            yield {"loss": name} | dict(
-                zip(("eps", "modulus", "envelope", "order"), row, strict=True)
-            )
+        curves = zip(eps, loss.modulus(eps), loss.envelope(eps), loss.order(eps), strict=True)
+        for x, modulus, envelope, order in curves:
+            yield {"loss": name, "eps": x, "modulus": modulus, "envelope": envelope, "order": order}

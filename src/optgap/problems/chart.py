@@ -17,6 +17,10 @@ class Chart:
     basis: Array
     faces: Array
 
+    def decisions(self, points: Array) -> Array:
+        """The x of each point y."""
+        return self.centre + points @ self.basis.T
+
     def pull_back(self, linear: Array, hessian: Array | None) -> tuple[Array, Array]:
         """The objectives linear_i'x + x'(hessian)x/2 as functions of y, less a constant."""
         slopes = linear if hessian is None else linear + hessian @ self.centre

@@ -105,6 +105,11 @@ class Problem:
         return minimise(self.region, self.hessian, linear)
 
 
+def check_problem(problem: Any) -> None:
+    if not isinstance(problem, Problem):
+        raise ValueError(f"problem must be one of optgap's problems, not {problem!r}")
+
+
 def rise(linear: Array, hessian: Array | None, start: Array, end: Array) -> Array:
     """The change in linear_i'x + x'(hessian)x/2 from start_i to end_i, without cancellation."""
     slope = linear if hessian is None else linear + (start + end) @ hessian / 2

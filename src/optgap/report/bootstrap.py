@@ -3,13 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 
 from optgap.arguments import Array
 
 Statistic = Callable[[Array], float]
 RESAMPLES = 2000
-SUMMARY = ["instances", "estimate", "low", "high"]
 
 
 def median(values: Array) -> float:
@@ -30,19 +28,3 @@ def interval(by_instance: Array, statistic: Statistic) -> tuple[float, float, fl
     draws = [statistic(by_instance[rng.integers(n, size=n)]) for _ in range(RESAMPLES)]
     low, high = np.quantile(draws, [0.025, 0.975])
     return estimate, float(low), float(high)
-
-
-def summarise(
-    table: pd.DataFrame, keys: list[str], metric: str, statistic: Statistic
-) -> pd.DataFrame:
-    """Per combination of `keys`: the instances, and the metric's estimate, low and high."""
-    groups = table.dropna(subset=metric).groupby(keys, dropna=False)
-    rows = [(*values, *summary_of(group, metric, statistic)) for values, group in groups]
-    return pd.DataFrame(rows, columns=[*keys, *SUMMARY])
-
-
-def summary_of(rows: pd.DataFrame, metric: str, statistic: Statistic) -> tuple[float, ...]:
-    """The values of `SUMMARY`, from rows of which each instance has equally many."""
-    instances = rows["instance"].nunique()
-    ordered = rows.sort_values("instance", kind="stable")[metric].to_numpy()
-    return instances, *interval(ordered.reshape(instances, -1), statistic)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from optgap.arguments import Array
+from optgap.report.bootstrap import median
 
 # A tenth of a gap: below it, two methods' curves "differ little".
 TIE_MARGIN = 0.10
@@ -64,7 +65,7 @@ class Claim:
 
 
 def _median_excess(gaps: Array, _: Array) -> float:
-    return np.median(gaps[:, 0]) / np.median(gaps[:, 1]) - 1
+    return median(gaps[:, 0]) / median(gaps[:, 1]) - 1
 
 
 def _mean_excess(gaps: Array, _: Array) -> float:

@@ -31,9 +31,6 @@ class Coupling:
         """Whether a gradient is far below what a certificate allows."""
         return np.abs(gradient).max() <= 1e-9 * len(self.linear) * np.abs(self.matrix).max()
 
-    def dual_point(self, points: Array) -> Array:
-        return self.chart.centre + points @ self.chart.basis.T
-
 
 @compiled
 def _gradient(offset: Array, ridge: Array, weights: Array, matrix: Array, moments: Array) -> Array:

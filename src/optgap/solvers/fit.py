@@ -9,7 +9,7 @@ import numpy as np
 from optgap.arguments import Array, count, finite_array, one_of, positive
 from optgap.losses.catalogue import loss_named
 from optgap.losses.regularized_gap import RegularizedGap
-from optgap.problems.problem import Problem
+from optgap.problems.problem import Problem, check_problem
 from optgap.solvers.certificate import Certificate
 from optgap.solvers.convex_fit import fit_convex
 from optgap.solvers.design import design_of
@@ -46,8 +46,7 @@ def fit(
 ) -> Fit:
     """Minimise the mean loss of a linear predictor: equation (16). See `LinearPredictor`."""
     began = time.perf_counter()
-    if not isinstance(problem, Problem):
-        raise ValueError(f"problem must be one of optgap's problems, not {problem!r}")
+    check_problem(problem)
     features, costs = finite_array("features", features, 2), problem.cost_matrix("costs", costs)
     if len(features) != len(costs) or not len(costs):
         raise ValueError(

@@ -93,7 +93,7 @@ class _CentralPath:
 
     def solution(self) -> tuple[Array, Array]:
         points = np.hstack([barrier.point for barrier in self.barriers[: len(self.columns)]])
-        return self.weights, self.coupling.dual_point(points.T)
+        return self.weights, self.coupling.chart.decisions(points.T)
 
     def _is_feasible(self, residual: float) -> bool:
         return (

@@ -72,7 +72,7 @@ def solve(form: MaxForm, design: Design, guess: Array, deadline: float) -> tuple
             here, step, damping = there, None, damping * (0.5 if length == 1 else 4)
         else:
             length *= max(before / (before - after), 0.1)
-    return here.weights, coupling.dual_point(here.points)
+    return here.weights, coupling.chart.decisions(here.points)
 
 
 def _damped_step(hessian: Array, gradient: Array, damping: float) -> Array:

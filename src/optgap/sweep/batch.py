@@ -1,6 +1,5 @@
 """Draw, fit and score a range of instances of one cell."""
 
-import csv
 import json
 import zipfile
 from collections import defaultdict
@@ -13,7 +12,7 @@ import numpy as np
 
 from optgap.arguments import Array
 from optgap.data.streams import Streams
-from optgap.files import whole
+from optgap.files import whole, write_rows
 from optgap.studies.settings import Cell
 from optgap.studies.study import Case, Method, Outcome, Row, study_named
 from optgap.sweep.fingerprint import study_digest
@@ -86,7 +85,7 @@ class Batch:
             folder.mkdir()
             _save(folder / "coefficients.npz", arrays)
             for table, rows in tables.items():
-                _write_rows(folder / f"{table}.csv", rows)
+                write_rows(folder / f"{table}.csv", rows)
 
     def _draws(self) -> Iterator[tuple[int, dict[str, Array]]]:
         study = study_named(self.study)
@@ -117,10 +116,3 @@ def _save(path: Path, instances: Iterable[tuple[int, dict[str, Array]]]) -> None
             for name, array in arrays.items():
                 with archive.open(f"{instance}/{name}.npy", "w", force_zip64=True) as member:
                     np.save(member, array, allow_pickle=False)
-
-
-def _write_rows(path: Path, rows: list[Row]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.DictWriter(file, list({column: None for row in rows for column in row}))
-        writer.writeheader()
-        writer.writerows(rows)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from optgap.report.bootstrap import summarise
 from optgap.report.claims import MILP_KEYS
+from optgap.report.estimates import summarise
 from optgap.report.facets import (
     PAGE_INCHES,
     add_legend,

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from optgap.report.bootstrap import SUMMARY, median, summary_of
+from optgap.report.bootstrap import median
+from optgap.report.estimates import SUMMARY, summary_of
 from optgap.report.facets import learning_curves, sample_note
 from optgap.report.plot import Plot
 from optgap.report.results import Results

@@ -1,8 +1,7 @@
 """The figure of the shortest-path study."""
 
-import numpy as np
-
-from optgap.report.bootstrap import summarise
+from optgap.report.bootstrap import median
+from optgap.report.estimates import summarise
 from optgap.report.facets import add_legend, panels
 from optgap.report.plot import Plot
 from optgap.report.results import Results
@@ -11,7 +10,7 @@ from optgap.report.style import look_of
 
 def shortest_path(results: Results) -> Plot:
     keys = [*results.keys, "method"]
-    summary = summarise(results.table("shortest_path"), keys, "normalized_gap", np.median)
+    summary = summarise(results.table("shortest_path"), keys, "normalized_gap", median)
     figure, parts = panels(summary, [key for key in results.keys if key != "degree"], titled="n")
     for axes, part in parts:
         for method, curve in part.groupby("method"):
