@@ -4,7 +4,7 @@ Times are CPU seconds, and include building the problem and the model on both si
 """
 
 import time
-from statistics import mean
+from statistics import mean, median
 
 import instances
 import peers
@@ -17,13 +17,13 @@ PYEPO_SECONDS = 10
 
 
 def timed(work, repeats=1):
-    """The least time of several runs, and the result."""
+    """The median time of several runs, and the result."""
     times = []
     for _ in range(repeats):
         began = time.process_time()
         result = work()
         times.append(time.process_time() - began)
-    return min(times), result
+    return median(times), result
 
 
 def train(make, features, costs, solver="auto"):
@@ -33,27 +33,36 @@ def train(make, features, costs, solver="auto"):
 
 
 def row(work, against, ours, theirs, target, note=""):
-    times = f"{1e3 * ours:.0f} ms | {note}{theirs:.2f} s | {note}{theirs / ours:.0f}x"
+    times = f"{1e3 * ours:.1f} ms | {note}{theirs:.2f} s | {note}{theirs / ours:.0f}x"
     print(f"| {work} | {against} | {times} | {target}x |", flush=True)
 
 
-def compare(work, against, draw, n, rivals, target, seeds=SEEDS):
-    """Mean times over the seeds. Of several rivals, the fastest on each instance counts."""
+def compare(work, against, draw, n, rivals, target, rounds):
+    """Times are medians over the rounds, and means over the instances.
+
+    The sides take turns, since a machine's speed drifts. On each instance the fastest rival counts.
+    """
     ours, theirs = [], []
-    for seed in seeds:
+    for seed in SEEDS:
         data = draw(seed, n)
-        seconds, objective = timed(lambda data=data: train(*data), repeats=5)
-        results = [timed(lambda rival=rival, data=data: rival(*data)) for rival in rivals]
-        for _, other in results:
-            assert abs(other - objective) <= 1e-6 * objective, (work, objective, other)
-        ours.append(seconds)
-        theirs.append(min(results)[0])
+        turns = [take_turns(data, rivals) for _ in range(rounds)]
+        own, *others = map(median, zip(*turns, strict=True))
+        ours.append(own)
+        theirs.append(min(others))
     row(work, against, mean(ours), mean(theirs), target)
+
+
+def take_turns(data, rivals):
+    seconds, objective = timed(lambda: train(*data), repeats=9)
+    results = [timed(lambda rival=rival: rival(*data)) for rival in rivals]
+    for _, other in results:
+        assert abs(other - objective) <= 1e-6 * objective, (objective, other)
+    return seconds, *(theirs for theirs, _ in results)
 
 
 def compare_with_pyepo():
     make, features, values = data = instances.knapsack(0, 500)
-    ours, optimum = timed(lambda: train(*data), repeats=5)
+    ours, optimum = timed(lambda: train(*data), repeats=9)
     runs = [
         peers.pyepo_descent(make(), features, values, rate, 1.01 * optimum, PYEPO_SECONDS)
         for rate in LEARNING_RATES
@@ -74,10 +83,13 @@ def main():
     ]
     clarabel = [lambda make, *data: peers.clarabel(make(), *data)]
     dual_lp = [lambda *data: train(*data, solver="highs")]
-    compare("knapsack, m=10, n=500", "the textbook LP", instances.knapsack, 500, textbook, 40)
+    knapsack = ("knapsack, m=10, n=500", "the textbook LP", instances.knapsack, 500)
+    portfolio = ("portfolio, m=30, n=500", "CVXPY, Clarabel", instances.portfolio, 500)
+    paths = ("5x5 shortest path, n=1,000", "the dual LP", instances.shortest_path, 1000)
+    compare(*knapsack, textbook, target=40, rounds=9)
     compare_with_pyepo()
-    compare("portfolio, m=30, n=500", "CVXPY, Clarabel", instances.portfolio, 500, clarabel, 200)
-    compare("5x5 shortest path, n=1,000", "the dual LP", instances.shortest_path, 1000, dual_lp, 20)
+    compare(*portfolio, clarabel, target=200, rounds=3)
+    compare(*paths, dual_lp, target=20, rounds=1)
 
 
 if __name__ == "__main__":
