@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -53,16 +53,20 @@ class _Training:
         self.problem, self.loss, self.design, self.costs = problem, loss, design, costs
         self.form = loss.max_form(problem, costs)
         self.guess = design.least_squares(costs)
-        self.zero_loss = self._objective(np.zeros_like(self.guess))
+
+    @cached_property
+    def zero_loss(self) -> float:
+        """It costs a decision per sample, so Newton's route, which needs no scale, goes without."""
+        return self._objective(np.zeros_like(self.guess))
 
     def solve(self, solver: str, deadline: float) -> tuple[Array, Certificate]:
+        if not self.guess.size:
+            return self._zero_weights(bound=self.zero_loss)
         rounding = 1e-14 * np.abs(self.form.linear * self.form.anchor).sum(axis=1).mean()
-        if self.zero_loss <= rounding or not self.guess.size:
-            # There is nothing to gain, or nothing to choose.
-            bound = 0.0 if self.guess.size else self.zero_loss
-            return 0 * self.guess, Certificate(self.zero_loss, bound, "optimal", CLOSED_FORM, 0.0)
         failures: list[str] = []
         for route in self._routes(solver):
+            if route != NEWTON and self.zero_loss <= rounding:
+                return self._zero_weights(bound=0.0)
             try:
                 weights, objective, bound = self._certified(route, deadline)
             except SolverError as error:
@@ -73,6 +77,10 @@ class _Training:
                 fallback = "; ".join(failures) or None
                 return weights, Certificate(objective, bound, "optimal", route, 0.0, fallback)
         raise SolverError("; ".join(failures))
+
+    def _zero_weights(self, bound: float) -> tuple[Array, Certificate]:
+        """The answer where there is nothing to choose, or nothing to gain."""
+        return 0 * self.guess, Certificate(self.zero_loss, bound, "optimal", CLOSED_FORM, 0.0)
 
     def _routes(self, solver: str) -> list[str]:
         """In the order to try them. Only "auto" ever has more than one."""
@@ -99,7 +107,7 @@ class _Training:
             candidates.insert(0, np.where(inside, 0.0, weights))
         for candidate in candidates:
             objective = self._objective(candidate)
-            if is_tight(objective, bound, self.zero_loss):
+            if is_tight(objective, bound, 0.0) or is_tight(objective, bound, self.zero_loss):
                 return candidate, objective, bound
         raise SolverError(
             f"{route} could not certify its fit: the objective is {objective:.10g}, "
