@@ -155,8 +155,9 @@ def test_a_strong_lasso_leaves_only_the_free_intercept():
 
 
 @pytest.mark.parametrize("loss", ["spo_plus", "ls", "absolute", "huber"])
-def test_costs_that_are_all_zero_give_a_zero_predictor(loss):
-    problem, features, costs = example(knapsack)
+@pytest.mark.parametrize("make", [knapsack, portfolio])
+def test_costs_that_are_all_zero_give_a_zero_predictor(make, loss):
+    problem, features, costs = example(make)
     fitted = fit(problem, features, 0 * costs, loss=loss)
     assert fitted.certificate.objective == fitted.certificate.bound == 0
     assert not fitted.coef.any()

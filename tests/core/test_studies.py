@@ -66,6 +66,14 @@ def test_test_points_with_nothing_worth_packing_are_counted_and_left_out():
     assert np.isfinite(row["relative_gap"])
 
 
+@pytest.mark.parametrize(("n", "degree", "instance"), [(100, 3.0, 28), (300, 5.0, 21)])
+def test_a_path_that_rounding_spoils_is_followed_again_and_not_handed_over(n, degree, instance):
+    case = knapsack_case(instance, n=n, degree=degree)
+    outcome = KnapsackStudy.run(case, KnapsackStudy.draw(case), Method("spo_plus", "auto", {}))
+    (row,) = outcome.rows["knapsack"]
+    assert (row["solver"], row["fallback"]) == ("interior-point", None)
+
+
 def test_classes_follow_the_logit_model():
     rng = np.random.default_rng(0)
     truth = rng.standard_normal((4, 3))
@@ -82,3 +90,14 @@ def test_the_true_model_scores_zero_and_a_near_tie_scores_as_a_guess():
     tied = multiclass.score(Fit(1e-9 * truth, np.zeros(4), None), truth, features)
     assert best["relative_gap"] == pytest.approx(0, abs=1e-12)
     assert tied["all_tied"] and tied["expected_loss"] == pytest.approx(0.75)
+
+
+def test_a_test_set_of_several_blocks_scores_as_its_points_do():
+    rng = np.random.default_rng(0)
+    (truth, coef), features = rng.standard_normal((2, 4, 3)), rng.random((10_001, 3))
+    chances = softmax(-features @ truth.T, axis=1)
+    right = chances[np.arange(len(features)), (features @ coef.T).argmin(axis=1)]
+    row = multiclass.score(Fit(coef, np.zeros(4), None), truth, features)
+    assert len(features) > 2 * multiclass.BLOCK
+    assert row["expected_loss"] == pytest.approx(1 - right.mean())
+    assert row["bayes_loss"] == pytest.approx(1 - chances.max(axis=1).mean())

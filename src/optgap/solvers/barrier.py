@@ -33,7 +33,7 @@ class Barrier:
         self.slack[:], self.price[:] = 1.0, price
 
     def factorise(self, pull: Array) -> Array:
-        """Linearise here, and return each program's packed derivative of point by pull."""
+        """Linearise here, using up `pull`. Return each point's packed derivative by its pull."""
         self.force = np.subtract(pull, self.linear, out=pull)
         if self.curved:
             self.force -= self.hessian @ self.point

@@ -66,5 +66,10 @@ def dual_bound(form: MaxForm, design: Design, weights: Array, points: Array) -> 
     return max(float(bound - np.vdot(unbalanced, np.abs(weights))), 0.0)
 
 
+def allowance(objective: float, zero_loss: float) -> float:
+    """How far from its bound a certified objective may lie."""
+    return RELATIVE_GAP * objective + SHARE_OF_ZERO_LOSS * zero_loss
+
+
 def is_tight(objective: float, bound: float, zero_loss: float) -> bool:
-    return abs(objective - bound) <= RELATIVE_GAP * objective + SHARE_OF_ZERO_LOSS * zero_loss
+    return abs(objective - bound) <= allowance(objective, zero_loss)

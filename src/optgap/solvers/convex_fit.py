@@ -39,9 +39,8 @@ def fit_convex(
 
 
 def _has_closed_form(loss: ConvexLoss, form: MaxForm, design: Design) -> bool:
-    """With no inequality, the loss is a quadratic form of the residual, and least squares
-    minimises it (Propositions 3 and 4). A separable loss can take a ridge too.
-    """
+    # With no inequality, the loss is a quadratic form of the residual, and least squares
+    # minimises it (Propositions 3 and 4). A separable loss can take a ridge too.
     plain = not design.lasso.any() if loss.separable else design.free.all()
     return bool(plain and form.region.is_affine)
 
@@ -56,7 +55,7 @@ class _Training:
 
     @cached_property
     def zero_loss(self) -> float:
-        """It costs a decision per sample, so Newton's route, which needs no scale, goes without."""
+        """The zero predictor's loss. It takes a decision per sample, and Newton seldom needs it."""
         return self._objective(np.zeros_like(self.guess))
 
     def solve(self, solver: str, deadline: float) -> tuple[Array, Certificate]:

@@ -13,6 +13,7 @@ from optgap.arguments import Array
 from optgap.losses.convex import MaxForm
 from optgap.solvers import schur
 from optgap.solvers.barrier import Barrier
+from optgap.solvers.certificate import allowance, dual_bound
 from optgap.solvers.coupling import Coupling, add_moments, pairs_of, pulls_of
 from optgap.solvers.design import Design
 from optgap.solvers.errors import SolverError
@@ -33,12 +34,17 @@ def solve(
     needed = 8 * (n * (size**2 / 2 + 5 * n_faces + k**2 / 2) + 4 * guess.size**2)
     if needed > MAX_BYTES:
         raise SolverError(f"the interior-point method would need {needed / 1e9:.0f} GB")
+    final_gap = GAP * n * zero_loss
     # One primal length for all samples is set by the worst, and shrinks as they grow in number.
     # A length for each is much faster, but now and then it loses the path.
     for together in (False, True):
         path = _CentralPath(form, design, guess, zero_loss, together)
         with np.errstate(all="ignore"):
-            if path.follow(GAP * n * zero_loss, deadline):
+            if path.follow(final_gap, deadline):
+                break
+            # More often only rounding spoils its last steps, by less than a certificate allows.
+            room = n * allowance(dual_bound(form, design, *path.solution()), zero_loss) / 2
+            if path.gap <= final_gap and path.is_feasible(min(room, 1000 * final_gap)):
                 break
     if not np.isfinite(path.gap):
         raise SolverError("the interior-point method broke down")
@@ -58,6 +64,7 @@ class _CentralPath:
         n, (n_faces, size) = len(columns), faces.shape
         forces = np.abs(columns @ (guess.T @ coupling.matrix) - coupling.linear).max(axis=1)
         price = max(forces.mean(), zero_loss / max(n_faces, 1))
+        # Whole vector registers per row keep every row aligned.
         width = 64 * max(BLOCK_ENTRIES // (size * (size + 1) // 2 + n_faces) // 64, 1)
         blocks = [slice(first, first + width) for first in range(0, n, width)]
         self.columns = [columns[block].T.copy() for block in blocks]
@@ -84,18 +91,17 @@ class _CentralPath:
             if time.perf_counter() > deadline:
                 raise SolverError("the interior-point method ran out of time")
             self._step()
-            if self.gap <= final_gap and self._is_feasible(10 * final_gap):
+            if self.gap <= final_gap and self.is_feasible(10 * final_gap):
                 return True
             if not self.gap > final_gap / 1000:
-                # Further steps only add rounding errors, and so would starting again.
-                return self._is_feasible(1000 * final_gap)
+                break
         return False
 
     def solution(self) -> tuple[Array, Array]:
         points = np.hstack([barrier.point for barrier in self.barriers[: len(self.columns)]])
         return self.weights, self.coupling.chart.decisions(points.T)
 
-    def _is_feasible(self, residual: float) -> bool:
+    def is_feasible(self, residual: float) -> bool:
         return (
             self.coupling.is_balanced(self._gradient(barrier.point for barrier in self.barriers))
             and sum(b.residual(pull) for b, pull in self._pulls(self.weights)) <= residual
