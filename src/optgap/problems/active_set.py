@@ -95,12 +95,13 @@ def _descend_each(
 ) -> Array:
     point, slack, directions, tied = states
     found, curved = np.empty_like(costs), bool(hessian.any())
+    work, rates = np.empty((4, costs.shape[1])), np.empty(slack.shape[1])
     for i in range(len(costs)):
         if in_place:
             state = (point[i], slack[i], directions[i], tied[i])
         else:
             state = (point[0].copy(), slack[0].copy(), directions[0].copy(), tied[0].copy())
-        solved = _descend(costs[i], hessian, curved, faces[0], faces[1], *state)
+        solved = _descend(costs[i], hessian, curved, faces[0], faces[1], *state, work, rates)
         for a in range(costs.shape[1]):
             found[i, a] = state[0][a] if solved else np.nan
     return found
@@ -117,17 +118,21 @@ def _descend(
     slack: Array,
     directions: Array,
     tied: Array,
+    work: Array,
+    rates: Array,
 ) -> bool:
-    """Move `point` to the minimiser, in place. `directions` holds one direction per column."""
+    """Move `point` to the minimiser, in place. `directions` holds one direction per column.
+
+    `work` and `rates` are scratch space, which takes too long to allocate for every row.
+    """
     size = len(point)
-    slopes, step, bend = np.empty(size), np.empty(size), np.empty(size)
-    overlap, rates = np.empty(size), np.empty(len(slack))
-    _combine(point, hessian, bend)
+    slopes, step, bend, overlap = work[0], work[1], work[2], work[3]
+    _combine_dense(point, hessian, bend)
     flat = 0.0
     for a in range(size):
         flat = max(flat, 1e-12 * (abs(cost[a]) + abs(bend[a])))
         bend[a] += cost[a]
-    _combine(bend, directions, slopes)
+    _combine_dense(bend, directions, slopes)
 
     for _ in range(50 * (size + len(slack))):
         chosen = _steepest(slopes, tied, flat)
@@ -145,7 +150,7 @@ def _descend(
         tied[chosen] = True
         if curved:
             _combine(step, hessian, bend)
-            _combine(bend, directions, overlap)
+            _combine_dense(bend, directions, overlap)
             curvature = sign * overlap[chosen]
             if curvature * length > -slope:
                 length, tied[chosen] = -slope / curvature, False
@@ -167,7 +172,7 @@ def _descend(
     return False
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, forceinline=True)
 def _steepest(slopes: Array, tied: Array, flat: float) -> int:
     """A free direction that descends, or else the steepest tied one, or else -1."""
     chosen, steepest = -1, flat
@@ -179,7 +184,7 @@ def _steepest(slopes: Array, tied: Array, flat: float) -> int:
     return chosen
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, forceinline=True)
 def _take(directions: Array, which: int, sign: float, out: Array) -> None:
     """Copy a direction, less the specks that rounding leaves where it should be zero."""
     speck = 0.0
@@ -191,7 +196,7 @@ def _take(directions: Array, which: int, sign: float, out: Array) -> None:
             out[a] = 0.0
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, forceinline=True)
 def _first_face(slack: Array, rates: Array) -> int:
     """The face that a step meets first. Of several at once, the one met most squarely."""
     face, nearest = -1, np.inf
@@ -202,7 +207,7 @@ def _first_face(slack: Array, rates: Array) -> int:
     return face
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, forceinline=True)
 def _combine(weights: Array, rows: Array, out: Array) -> None:
     """out = weights @ rows, skipping the many weights that are zero."""
     for b in range(len(out)):
@@ -214,7 +219,18 @@ def _combine(weights: Array, rows: Array, out: Array) -> None:
                 out[b] += weight * rows[a, b]
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, forceinline=True)
+def _combine_dense(weights: Array, rows: Array, out: Array) -> None:
+    """The same where few weights are zero. Short rows are mostly overhead, so take four at once."""
+    _combine(weights[: len(weights) % 4], rows, out)
+    for group in range(len(weights) // 4):
+        a = len(weights) % 4 + 4 * group
+        p, q, r, s = weights[a], weights[a + 1], weights[a + 2], weights[a + 3]
+        for b in range(len(out)):
+            out[b] += p * rows[a, b] + q * rows[a + 1, b] + r * rows[a + 2, b] + s * rows[a + 3, b]
+
+
+@njit(cache=True, forceinline=True)
 def _add(vector: Array, factor: float, other: Array) -> None:
     for a in range(len(vector)):
         vector[a] += factor * other[a]

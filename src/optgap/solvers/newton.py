@@ -9,7 +9,7 @@ import time
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import lapack
 
 from optgap.arguments import Array
 from optgap.losses.convex import MaxForm
@@ -80,5 +80,7 @@ def _damped_step(hessian: Array, gradient: Array, damping: float) -> Array:
     sizes = np.linalg.norm(gradient, axis=1, keepdims=True)
     diagonal = np.einsum("ii->i", hessian).reshape(gradient.shape)
     diagonal += damping * (sizes + 0.1 * sizes.mean()) + 1e-11 * diagonal.max()
-    factor = linalg.cho_factor(hessian, check_finite=False)
-    return -linalg.cho_solve(factor, gradient.ravel(), check_finite=False).reshape(gradient.shape)
+    _, step, failed = lapack.dposv(hessian.T, -gradient.ravel(), overwrite_a=True)
+    if failed:
+        raise SolverError("Newton's method met a Hessian that rounding had made indefinite")
+    return step.reshape(gradient.shape)
