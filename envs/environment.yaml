@@ -6,6 +6,7 @@ dependencies:
   - python=3.11
   - pip
   - pip:
+      - charset-normalizer==3.5.3
       - curl-cffi==0.17.1
       - filelock==4.7.0
       - gurobipy==14.0.0
@@ -28,4 +29,6 @@ dependencies:
       - tenacity==9.2.1
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
+      - "xgboost==3.2.0 ; sys_platform == 'darwin'"
+      - "xgboost-cpu==3.2.0 ; sys_platform != 'darwin'"
       - yfinance==1.9.0

@@ -4,9 +4,9 @@ import json
 import sys
 from pathlib import Path
 
+from optgap.analysis.results import Results
 from optgap.files import whole
-from optgap.report.results import Results
-from optgap.report.verdicts import judge
+from optgap.paper.verdicts import judge
 
 order, root = json.loads(sys.argv[1]), Path(sys.argv[2])
 tables = judge({study: Results(root, keys) for study, keys in order["keys"].items()})

@@ -4,8 +4,9 @@ import json
 import sys
 from pathlib import Path
 
-from optgap.report.plot import save
-from optgap.report.results import Results
+from optgap.analysis.plot import save
+from optgap.analysis.results import Results
+from optgap.studies.registry import figures_module
 
 order = json.loads(sys.argv[1])
-save(order["study"], order["figure"], Results(Path(sys.argv[2]), order["keys"]))
+save(figures_module(order["study"]), order["figure"], Results(Path(sys.argv[2]), order["keys"]))

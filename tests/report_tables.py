@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pandas as pd
 
-from optgap.report.results import Results
+from optgap.analysis.results import Results
 
 DESCENT = {"lam": 0.01, "start": "descent", "time_limit": 2.0, "work_limit": None}
 PAPER = DESCENT | {"start": "none", "time_limit": 300.0}

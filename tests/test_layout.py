@@ -8,8 +8,9 @@ import pytest
 from optgap.resources import PACKAGE
 
 LAYERS = [
-    *("arguments", "files", "resources", "problems", "losses", "solvers", "guarantees", "data"),
-    *("saving", "scoring", "predictor", "studies", "sweep", "report", "cli"),
+    *("errors", "arguments", "labels", "files", "resources", "discovery", "compiling", "progress"),
+    *("problems", "losses", "solvers", "predictors", "methods", "guarantees", "data"),
+    *("analysis", "studies", "paper", "sweep", "report", "cli", "torch"),
 ]
 
 
@@ -37,7 +38,7 @@ def test_no_module_imports_from_a_later_layer(imports):
         return LAYERS.index(module.split(".")[1])
 
     pairs = [(one, other) for one in imports for other in imports[one] if other in imports]
-    assert ("optgap.predictor", "optgap.solvers.fit") in pairs
+    assert ("optgap.predictors.linear", "optgap.solvers.fit") in pairs
     assert [(one, other) for one, other in pairs if layer(other) > layer(one)] == []
 
 

@@ -29,9 +29,16 @@ def data():
     return features, pd.DataFrame(costs, columns=ROUTES.cost_names)
 
 
+def expected_failures(estimator):
+    failures = {"check_regressor_multioutput": "m is the problem's"}
+    if estimator.loss == "spo_plus":
+        failures["check_sample_weight_equivalence_on_dense_data"] = "its data have many optima"
+    return failures
+
+
 @parametrize_with_checks(
-    [LinearPredictor(SWITCH)],
-    expected_failed_checks=lambda _: {"check_regressor_multioutput": "m is the problem's"},
+    [LinearPredictor(SWITCH), LinearPredictor(SWITCH, loss="ls")],
+    expected_failed_checks=expected_failures,
     xfail_strict=True,
 )
 def test_scikit_learns_checks(estimator, check):

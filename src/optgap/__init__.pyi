@@ -1,19 +1,17 @@
-from .losses.regularized_gap import RegularizedGap
-from .losses.residual import Huber
-from .predictor import LinearPredictor
-from .problems.convex_program import ConvexProgram
-from .problems.knapsack import FractionalKnapsack
-from .problems.portfolio import Portfolio
-from .problems.simplex import Simplex
-from .scoring import gap_scorer
-
-__all__ = [
-    "ConvexProgram",
-    "FractionalKnapsack",
-    "Huber",
-    "LinearPredictor",
-    "Portfolio",
-    "RegularizedGap",
-    "Simplex",
-    "gap_scorer",
-]
+from .losses.huber import Huber as Huber
+from .losses.loss import Loss as Loss
+from .losses.reg import RegularizedGap as RegularizedGap
+from .predictors.auto import AutoPredictor as AutoPredictor
+from .predictors.boosted import BoostedPredictor as BoostedPredictor
+from .predictors.linear import LinearPredictor as LinearPredictor
+from .predictors.loading import load as load
+from .predictors.scoring import gap_scorer as gap_scorer
+from .problems.binary_knapsack import Knapsack as Knapsack
+from .problems.convex_program import ConvexProgram as ConvexProgram
+from .problems.integer_program import IntegerProgram as IntegerProgram
+from .problems.knapsack import FractionalKnapsack as FractionalKnapsack
+from .problems.oracle import OracleProblem as OracleProblem
+from .problems.portfolio import Portfolio as Portfolio
+from .problems.shortest_path import ShortestPath as ShortestPath
+from .problems.simplex import Simplex as Simplex
+from .problems.travelling_salesman import TravellingSalesman as TravellingSalesman

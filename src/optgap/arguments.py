@@ -38,6 +38,12 @@ def count(name: str, value: Any) -> int:
     return int(value)
 
 
+def truth_value(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool) and not (type(value) is int and value in (0, 1)):
+        raise ValueError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")

@@ -4,8 +4,9 @@ from random_problems import data, knapsack
 
 from optgap.losses.spo_plus import SpoPlus
 from optgap.solvers import dual_program
-from optgap.solvers.certificate import dual_bound
+from optgap.solvers.certify import dual_bound
 from optgap.solvers.design import design_of
+from optgap.solvers.training import Controls, Training
 
 
 @pytest.fixture
@@ -13,8 +14,9 @@ def solved():
     rng = np.random.default_rng(0)
     problem = knapsack(rng)
     features, costs = data(rng, problem)
-    form, design = SpoPlus().max_form(problem, costs), design_of(features, True, 0.0, "l1")
-    return form, design, *dual_program.solve(form, design, "highs", np.inf)
+    design = design_of(features, True, 0.0, "l1")
+    training = Training(problem, SpoPlus(), features, design, costs, Controls())
+    return training.form, design, *dual_program.solve_dual(training, "highs")
 
 
 def test_a_feasible_dual_point_proves_its_value(solved):

@@ -7,11 +7,11 @@ from sklearn.linear_model import Lasso, LinearRegression, QuantileRegressor, Rid
 
 from optgap import Huber, Portfolio, Simplex
 from optgap.data import multinomial
+from optgap.errors import SolverError
 from optgap.losses.catalogue import loss_named
+from optgap.paper import multiclass
 from optgap.solvers import interior_point, newton
-from optgap.solvers.errors import SolverError
 from optgap.solvers.fit import fit
-from optgap.studies import multiclass
 
 
 def objective_of(fitted, problem, features, costs, loss="spo_plus", alpha=0.0, penalty="l1"):

@@ -41,7 +41,7 @@ def test_the_schur_complement_is_a_sum_of_kronecker_products(m, size, k):
     packed = np.zeros((size * (size + 1) // 2, k * (k + 1) // 2))
     for block in (slice(20), slice(20, N)):
         lower = responses[block][:, *np.tril_indices(size)]
-        add_moments(packed, lower.T.copy(), pairs_of(columns[:, block]))
+        add_moments(packed, lower.T.copy(), pairs_of(columns[:, block], columns[:, block]))
     system = schur.assemble(matrix, packed, curvature, chosen)
     assert system == pytest.approx(expected)
 

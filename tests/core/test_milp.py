@@ -8,9 +8,9 @@ from random_problems import data, knapsack
 from scipy.optimize import approx_fprime
 
 from optgap import ConvexProgram, FractionalKnapsack, RegularizedGap, Simplex
+from optgap.errors import SolverError
 from optgap.losses.regularized_knapsack import pack, value_slopes
 from optgap.solvers import backends
-from optgap.solvers.errors import SolverError
 from optgap.solvers.fit import fit
 from optgap.solvers.milp_program import KnapsackMilp
 from optgap.solvers.options import Limits

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from optgap.report.figures.custom import custom_comparison, custom_learning_curve
-from optgap.report.results import Results
+from optgap.analysis.results import Results
+from optgap.studies.figures.custom import custom_comparison, custom_learning_curve
 from optgap.sweep.batch import Batch
 from optgap.sweep.config import ConfigError, check, load
 from optgap.sweep.plan import Plan

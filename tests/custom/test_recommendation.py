@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy import signal, stats
 
-from optgap.report.figures.custom import recommend
-from optgap.report.paired import compare, mean_interval
+from optgap.analysis.paired import compare, mean_interval
+from optgap.studies.figures.custom import recommend
 
 
 def test_independent_rows_give_the_paired_t_interval():

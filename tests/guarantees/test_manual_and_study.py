@@ -4,12 +4,14 @@ import pandas as pd
 import pytest
 from running import ROOT
 
+from optgap.analysis.plot import save
+from optgap.analysis.results import Results
 from optgap.data.streams import Streams
 from optgap.guarantees import tables
-from optgap.report.plot import save
-from optgap.report.results import Results
+from optgap.methods.contender import Contender
 from optgap.studies.guarantees import STUDY
-from optgap.studies.study import Case, Method
+from optgap.studies.registry import figures_module
+from optgap.studies.study import Case
 
 
 def test_the_examples_in_the_manual():
@@ -26,7 +28,9 @@ def results(tmp_path_factory):
     for cell in study.cells():
         for instance in range(2):
             case = Case(cell, Streams(0, "guarantees", instance), {})
-            [row] = study.run(case, study.draw(case), Method("ls", "auto", {})).rows["guarantees"]
+            [row] = study.run(case, study.draw(case), Contender("ls", "auto", {})).rows[
+                "guarantees"
+            ]
             rows.append(cell | {"instance": instance, "method": "ls"} | row)
     pd.DataFrame(rows).to_csv(root / "tables" / "guarantees.csv", index=False)
     return Results(root, list(study.grid()))
@@ -47,6 +51,6 @@ def test_spo_plus_is_inconsistent_where_classes_differ_and_none_has_a_majority(r
 
 @pytest.mark.parametrize("name", STUDY().figures())
 def test_figures(results, name):
-    save("guarantees", name, results)
+    save(figures_module("guarantees"), name, results)
     assert len(pd.read_csv(results.root / "figures" / f"{name}.csv")) > 3
     assert "nan" not in (results.root / "figures" / f"{name}.txt").read_text()

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from report_tables import DESCENT, PAPER, knapsack, multiclass, portfolio, stored
 
-from optgap.report import bootstrap
-from optgap.report.facets import PAGE_INCHES
-from optgap.report.figures.knapsack import figure3, milp_budget
-from optgap.report.figures.multiclass import figure4
-from optgap.report.figures.portfolio import figure2
-from optgap.report.plot import save
+from optgap.analysis import bootstrap
+from optgap.analysis.facets import PAGE_INCHES
+from optgap.analysis.plot import save
+from optgap.paper.figures.knapsack import figure3, milp_budget
+from optgap.paper.figures.multiclass import figure4
+from optgap.paper.figures.portfolio import figure2
+from optgap.studies.registry import figures_module
 
 BY_WORK = DESCENT | {"time_limit": None, "work_limit": 50}
 
@@ -75,14 +76,14 @@ def test_the_budget_figure_keeps_starts_and_kinds_of_limit_apart(tmp_path):
 def test_gaps_that_are_zero_or_undefined_can_be_drawn(tmp_path, name, gap):
     table, keys = knapsack(lambda row: gap, n=[9], degree=[3], milps=[DESCENT, PAPER], instances=2)
     table = table.fillna({"objective": 0, "training_gap": 0})
-    save("knapsack", name, stored(tmp_path, knapsack=(table, keys))["knapsack"])
+    save(figures_module("knapsack"), name, stored(tmp_path, knapsack=(table, keys))["knapsack"])
     written = {path.name for path in (tmp_path / "figures").iterdir()}
     assert written == {name + kind for kind in (".png", ".pdf", ".csv", ".txt")}
 
 
 def test_a_value_with_dollar_signs_is_drawn_as_text(tmp_path):
     tables = multiclass(lambda row: 1, instances=2, label=[r"$\notmath{$", "b"])
-    save("multiclass", "figure4", stored(tmp_path, multiclass=tables)["multiclass"])
+    save(figures_module("multiclass"), "figure4", stored(tmp_path, multiclass=tables)["multiclass"])
     assert r"$\notmath{$" in (tmp_path / "figures" / "figure4.csv").read_text()
 
 

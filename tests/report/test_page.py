@@ -9,10 +9,11 @@ from report_tables import knapsack, multiclass, portfolio, store_manifest, store
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
-from optgap.report import bootstrap
+from optgap.analysis import bootstrap
+from optgap.analysis.plot import save
+from optgap.paper.verdicts import judge
 from optgap.report.page import MAX_ROWS, page
-from optgap.report.plot import save
-from optgap.report.verdicts import judge
+from optgap.studies.registry import figures_module
 from optgap.sweep.config import load
 
 MARKUP = '<b id="intruder">Ö & {{ 1 + 1 }}</b>'
@@ -38,7 +39,7 @@ def report(tmp_path_factory):
         for name, table in zip(("claims", "claims_evidence"), judge(studies), strict=True):
             table.to_csv(root / "tables" / f"{name}.csv", index=False)
         for study, figure in FIGURES.items():
-            save(study, figure, studies[study])
+            save(figures_module(study), figure, studies[study])
     shutil.copy(root / "figures" / "figure4.png", root / "figures" / "mine.png")
     (root / "figures" / "mine.txt").write_text(f"{ADVICE} Each method was trained.", "utf-8")
     pd.DataFrame({MARKUP: range(MAX_ROWS + 1)}).to_csv(root / "figures" / "mine.csv", index=False)

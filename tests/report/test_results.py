@@ -3,10 +3,10 @@
 import pandas as pd
 from report_tables import knapsack, portfolio, stored
 
-from optgap.report import results
-from optgap.report.figures.portfolio import figure2
+from optgap.analysis import results
+from optgap.paper.figures.portfolio import figure2
+from optgap.paper.verdicts import judge
 from optgap.report.health import health
-from optgap.report.verdicts import judge
 
 
 def test_chunks_may_end_anywhere(tmp_path, monkeypatch):

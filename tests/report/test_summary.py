@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from report_tables import stored
 
-from optgap.report.plot import save
+from optgap.analysis.plot import save
+from optgap.paper.verdicts import judge
 from optgap.report.summary import last_lines
-from optgap.report.verdicts import judge
+from optgap.studies.registry import figures_module
 
 
 @pytest.mark.parametrize("looks_ordered", [False, True])
@@ -18,7 +19,7 @@ def test_a_custom_run_ends_with_its_recommendation_and_any_warning(tmp_path, loo
         "custom_data": {"features": ["one feature"], "looks_ordered": looks_ordered},
     }
     results = stored(tmp_path, **{name: (pd.DataFrame(t), []) for name, t in tables.items()})
-    save("custom", "custom_comparison", results["custom"])
+    save(figures_module("custom"), "custom_comparison", results["custom"])
     judge({})[0].to_csv(tmp_path / "tables" / "claims.csv", index=False)
     contents = {"custom": {"figures": ["custom_comparison"]}}
     claims, advice, _ = last_lines(tmp_path, contents).splitlines()

@@ -4,8 +4,8 @@ import pytest
 from report_tables import DESCENT, PAPER, knapsack, multiclass, portfolio, stored
 from scipy import stats
 
-from optgap.report import bootstrap
-from optgap.report.verdicts import judge
+from optgap.analysis import bootstrap
+from optgap.paper.verdicts import judge
 
 NAMES = """portfolio_tie knapsack_misspecification milp_worse milp_unsolved
 multiclass_spo_plus_worse multiclass_no_trend multiclass_ties""".split()  # noqa: SIM905

@@ -30,7 +30,7 @@ def settings(text):
         ("knapsack: {100: 5}", "knapsack.100: unknown key"),
         ("knapsack: {milp: 5}", "knapsack.milp: should hold the keys lam,"),
         ("studies: [knapsac]", "(got 'knapsac')"),
-        ("multiclass: {methods: reg}", "multiclass.methods: should be 'ls'"),
+        ("multiclass: {methods: reg}", "multiclass.methods: reg needs a FractionalKnapsack"),
         ("knapsack: {n: []}", "knapsack.n: "),
         ("knapsack: {n: [100, 0]}", "knapsack.n: should be greater than or equal to 1 (got 0)"),
         ("knapsack: {n: 2.5}", "knapsack.n: should be a valid integer"),

@@ -39,7 +39,8 @@ def test_the_commented_config_is_the_default_even_with_its_keys_switched_on():
 
 def test_the_conda_environment_pins_what_jobs_need():
     pins = yaml.safe_load((ROOT / "envs/environment.yaml").read_text())["dependencies"][-1]["pip"]
-    assert set(pins) <= set((ROOT / "envs/requirements.txt").read_text().split())
+    pinned = (ROOT / "envs/requirements.txt").read_text().split()
+    assert {pin.split()[0] for pin in pins} <= set(pinned)
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]

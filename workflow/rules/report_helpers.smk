@@ -1,9 +1,10 @@
 # What the figures, the claims and the report depend on, and what a finished run prints.
 
 from optgap.files import checksum
-from optgap.report.claims import CLAIMS
+from optgap.paper.claims import CLAIMS
 from optgap.report.summary import last_lines
 from optgap.resources import PACKAGE
+from optgap.studies.registry import figures_module
 
 PAGE = f"{RESULTS}/report.html"
 VERDICTS = [f"{RESULTS}/tables/{table}.csv" for table in ("claims", "claims_evidence")]
@@ -36,14 +37,14 @@ def tables_behind(wildcards):
 
 def figure_order(wildcards):
     study = PLAN.figures[wildcards.figure]
-    code = code_digest(f"optgap.report.figures.{study}", "optgap.report.plot")
+    code = code_digest(figures_module(study), "optgap.analysis.plot")
     keys = CONTENTS[study]["keys"]
     return json.dumps({"study": study, "figure": wildcards.figure, "keys": keys, "code": code})
 
 
 def claims_order(wildcards):
     keys = {study: CONTENTS[study]["keys"] for study in JUDGED}
-    return json.dumps({"keys": keys, "code": code_digest("optgap.report.verdicts")})
+    return json.dumps({"keys": keys, "code": code_digest("optgap.paper.verdicts")})
 
 
 def report_order(wildcards):

@@ -5,24 +5,8 @@ $defs:
     properties:
       methods:
         anyOf:
-        - enum:
-          - mean
-          - ls
-          - spo_plus
-          - absolute
-          - huber
-          - reg
-          - random_forest
-          type: string
+        - type: string
         - items:
-            enum:
-            - mean
-            - ls
-            - spo_plus
-            - absolute
-            - huber
-            - reg
-            - random_forest
             type: string
           minItems: 1
           type: array
@@ -238,18 +222,8 @@ $defs:
     properties:
       methods:
         anyOf:
-        - enum:
-          - ls
-          - spo_plus
-          - absolute
-          - huber
-          type: string
+        - type: string
         - items:
-            enum:
-            - ls
-            - spo_plus
-            - absolute
-            - huber
             type: string
           minItems: 1
           type: array
@@ -337,20 +311,8 @@ $defs:
     properties:
       methods:
         anyOf:
-        - enum:
-          - ls
-          - spo_plus
-          - reg
-          - absolute
-          - huber
-          type: string
+        - type: string
         - items:
-            enum:
-            - ls
-            - spo_plus
-            - reg
-            - absolute
-            - huber
             type: string
           minItems: 1
           type: array
@@ -358,7 +320,7 @@ $defs:
         - ls
         - spo_plus
         - reg
-        description: The losses to compare.
+        description: The methods to compare.
         title: Methods
       instances:
         default: 30
@@ -568,25 +530,15 @@ $defs:
     properties:
       methods:
         anyOf:
-        - enum:
-          - ls
-          - spo_plus
-          - absolute
-          - huber
-          type: string
+        - type: string
         - items:
-            enum:
-            - ls
-            - spo_plus
-            - absolute
-            - huber
             type: string
           minItems: 1
           type: array
         default:
         - ls
         - spo_plus
-        description: The losses to compare.
+        description: The methods to compare.
         title: Methods
       instances:
         default: 100
@@ -680,30 +632,80 @@ $defs:
         title: Test Size
     title: MulticlassStudy
     type: object
+  OwnMethod:
+    additionalProperties: false
+    properties:
+      estimator:
+        anyOf:
+        - pattern: ^[\w.]+:[\w.]+$
+          type: string
+        - type: 'null'
+        default: null
+        description: '`module:function`, where `function(problem)` returns a scikit-learn
+          regressor.'
+        title: Estimator
+      base:
+        anyOf:
+        - enum:
+          - absolute
+          - huber
+          - ls
+          - mean
+          - random_forest
+          - reg
+          - spo_plus
+          type: string
+        - type: 'null'
+        default: null
+        description: A built-in method to give other settings. Give this or `estimator`.
+        title: Base
+      params:
+        additionalProperties: true
+        default: {}
+        description: Fixed settings of the estimator.
+        title: Params
+        type: object
+      tune:
+        additionalProperties:
+          items: {}
+          minItems: 1
+          type: array
+        default: {}
+        description: Values to try for each setting. Cross-validation on the training
+          rows chooses by the gap.
+        title: Tune
+        type: object
+      label:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: Its name in figures and the report.
+        title: Label
+      colour:
+        anyOf:
+        - pattern: ^#[0-9A-Fa-f]{6}$
+          type: string
+        - type: 'null'
+        default: null
+        description: Its colour in figures, such as `"#8B4513"`.
+        title: Colour
+    title: OwnMethod
+    type: object
   PortfolioStudy:
     additionalProperties: false
     properties:
       methods:
         anyOf:
-        - enum:
-          - ls
-          - spo_plus
-          - absolute
-          - huber
-          type: string
+        - type: string
         - items:
-            enum:
-            - ls
-            - spo_plus
-            - absolute
-            - huber
             type: string
           minItems: 1
           type: array
         default:
         - ls
         - spo_plus
-        description: The losses to compare.
+        description: The methods to compare.
         title: Methods
       instances:
         default: 100
@@ -1001,16 +1003,8 @@ $defs:
     properties:
       methods:
         anyOf:
-        - enum:
-          - ls
-          - spo_plus
-          - absolute
-          type: string
+        - type: string
         - items:
-            enum:
-            - ls
-            - spo_plus
-            - absolute
             type: string
           minItems: 1
           type: array
@@ -1018,7 +1012,7 @@ $defs:
         - ls
         - spo_plus
         - absolute
-        description: The losses to compare.
+        description: The methods to compare.
         title: Methods
       instances:
         default: 10
@@ -1120,8 +1114,8 @@ $defs:
           type: array
         default:
         - true
-        description: Choose a lasso weight by the gap on n/4 further samples, as they
-          do up to n = 1,000.
+        description: For their three losses, choose a lasso weight by the gap on n/4
+          further samples.
         title: Lasso
       test_size:
         anyOf:
@@ -1198,6 +1192,17 @@ properties:
     title: Batch Size
     type: integer
     maximum: 10000
+  methods:
+    default: {}
+    description: Methods of your own, by name, which any study can then list beside
+      the built-in ones.
+    patternProperties:
+      ^[A-Za-z][A-Za-z0-9_]*$:
+        $ref: '#/$defs/OwnMethod'
+    propertyNames:
+      maxLength: 40
+    title: Methods
+    type: object
   custom:
     anyOf:
     - $ref: '#/$defs/CustomStudy'

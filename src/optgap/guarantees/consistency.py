@@ -8,15 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optgap.arguments import Array, count, finite_array
+from optgap.errors import SolverError
 from optgap.guarantees.minimisers import Minimisers, of_residual_loss, of_spo_plus
 from optgap.guarantees.objective import Objective, unit_for
 from optgap.guarantees.search import HARM, Search
+from optgap.losses.absolute import Absolute
 from optgap.losses.catalogue import loss_named
 from optgap.losses.convex import ConvexLoss
-from optgap.losses.residual import Absolute, Huber, LeastSquares
+from optgap.losses.huber import Huber
+from optgap.losses.ls import LeastSquares
 from optgap.losses.spo_plus import SpoPlus
 from optgap.problems.problem import Problem, check_problem
-from optgap.solvers.errors import SolverError
 
 MAX_VARIABLES = 1_000
 MAX_SPO_PLUS_SIZE = 200_000

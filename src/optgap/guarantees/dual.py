@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from optgap.arguments import Array
+from optgap.errors import SolverError
 from optgap.guarantees.linear_program import OPTIONS, LinearProgram
 from optgap.guarantees.objective import Objective
 from optgap.problems.chart import independent_columns
 from optgap.problems.program import Program, optimum
-from optgap.solvers.errors import SolverError
 
 
 class Dual:

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from optgap.arguments import Array
+from optgap.errors import SolverError
 from optgap.problems.program import Program, optimum
-from optgap.solvers.errors import SolverError
 
 FEASIBILITY = 1e-10
 OPTIONS = {

@@ -6,10 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from optgap.arguments import Array
+from optgap.errors import SolverError
 from optgap.guarantees.linear_program import FEASIBILITY, LinearProgram
 from optgap.guarantees.minimisers import Minimisers
 from optgap.guarantees.objective import TIE, Objective
-from optgap.solvers.errors import SolverError
 
 # A decision is worse if it departs from the best ones by this much, which no tie can explain.
 HARM = 4 * TIE

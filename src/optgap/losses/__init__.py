@@ -1,1 +1,1 @@
-"""Surrogate losses: the value per sample, and the training program that each one gives."""
+"""Losses to train with. A module that defines LOSS is one, under its own name."""

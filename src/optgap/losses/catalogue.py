@@ -2,27 +2,18 @@
 
 from typing import Any
 
-from optgap.losses.convex import ConvexLoss
-from optgap.losses.regularized_gap import RegularizedGap
-from optgap.losses.residual import Absolute, Huber, LeastSquares
-from optgap.losses.spo_plus import SpoPlus
+from optgap.discovery import defined_in, modules_defining
+from optgap.losses.loss import Loss
 
-Loss = ConvexLoss | RegularizedGap
+LOSSES = modules_defining("LOSS", "losses")
 
-LOSSES: dict[str, type[Loss]] = {
-    "ls": LeastSquares,
-    "spo_plus": SpoPlus,
-    "absolute": Absolute,
-    "huber": Huber,
-    "reg": RegularizedGap,
-}
+
+def loss_class(name: Any) -> type[Loss]:
+    if not isinstance(name, str) or name not in LOSSES:
+        raise ValueError(f"loss must be {', '.join(map(repr, LOSSES))} or a Loss, not {name!r}")
+    return defined_in(LOSSES[name], "LOSS")
 
 
 def loss_named(loss: Any) -> Loss:
     """Take a loss, or the name of one with its default settings."""
-    if isinstance(loss, Loss):
-        return loss
-    if not isinstance(loss, str) or loss not in LOSSES:
-        names = ", ".join(map(repr, LOSSES))
-        raise ValueError(f"loss must be {names}, a Huber or a RegularizedGap, not {loss!r}")
-    return LOSSES[loss]()
+    return loss if isinstance(loss, Loss) else loss_class(loss)()

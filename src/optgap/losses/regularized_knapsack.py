@@ -1,12 +1,12 @@
 """The regularized knapsack, compiled. Scores are predictions in units of lam."""
 
 import numpy as np
-from numba import njit
 
 from optgap.arguments import Array
+from optgap.compiling import jit
 
 
-@njit(cache=True)
+@jit()
 def pack(scores: Array, weights: Array, capacity: float) -> tuple[Array, Array]:
     """Maximise s'x - ||x||^2/2 for each row s. Return x = clip(s - tau p, 0, 1) and the least tau.
 
@@ -31,7 +31,7 @@ def pack(scores: Array, weights: Array, capacity: float) -> tuple[Array, Array]:
     return decisions, prices
 
 
-@njit(cache=True)
+@jit()
 def _load(scores: Array, weights: Array, price: float) -> float:
     load = 0.0
     for j in range(len(weights)):

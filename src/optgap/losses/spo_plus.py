@@ -9,23 +9,34 @@ from optgap.problems.problem import Problem
 
 @dataclass(frozen=True)
 class SpoPlus(ConvexLoss):
-    """L(c, 2d - c): equation (8), with section 6's extension to an objective that has a term f."""
+    """gap(c, 2d - c) for a prediction d of the costs c. It is convex, and at least gap(d, c)."""
 
     def value(self, problem: Problem, predicted: Array, costs: Array) -> Array:
-        return problem.gap(costs, 2 * predicted - costs)
+        return self.value_and_gradient(problem, predicted, costs)[0]
+
+    def gradient(self, problem: Problem, predicted: Array, costs: Array) -> Array:
+        return self.value_and_gradient(problem, predicted, costs)[1]
+
+    def value_and_gradient(
+        self, problem: Problem, predicted: Array, costs: Array
+    ) -> tuple[Array, Array]:
+        best, reflected = problem.best(costs), 2 * predicted - costs
+        rival = problem.decide(reflected)
+        problem.excess(rival, best, costs)  # raises if this decision shows that `best` is not
+        return problem.excess(best, rival, reflected), 2 * problem.cost_slopes(best - rival)
+
+    def has_max_form(self, problem: Problem) -> bool:
+        return problem.is_convex
 
     def max_form(self, problem: Problem, costs: Array) -> MaxForm:
         return MaxForm(
             region=problem.region,
             hessian=problem.hessian,
             linear=problem.linear_term(-costs),
-            anchor=problem.decide(costs),
-            coupled=problem.predicted,
+            anchor=problem.best(costs),
+            coupled=problem.cost_map,
             gain=-2.0 * problem.sign,
         )
 
-    def value_in_form(
-        self, problem: Problem, predicted: Array, costs: Array, form: MaxForm
-    ) -> Array:
-        reflected = 2 * predicted - costs
-        return problem.excess(form.anchor, problem.decide(reflected), reflected)
+
+LOSS = SpoPlus

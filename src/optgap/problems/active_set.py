@@ -5,17 +5,20 @@ that hold the point; the rest are free to go either way. With Q = 0 this is the 
 """
 
 import numpy as np
-from numba import njit
 
 from optgap.arguments import Array
-from optgap.problems.chart import Chart
+from optgap.compiling import jit
+from optgap.problems.region import Region
 
 MAX_DIMENSION = 400
 MAX_SPREAD_OF_RANGES = 1e4
 
 
-def suits(chart: Chart) -> bool:
+def suits(region: Region) -> bool:
     """The method is dense, needs a bounded set, and takes one tolerance for all coordinates."""
+    if not region.has_chart or not region.chart.basis.size:
+        return False
+    chart = region.chart
     ranges = np.abs(chart.basis).max(axis=0)
     small = chart.faces.size > 0 and len(ranges) <= MAX_DIMENSION
     return small and ranges.max() <= MAX_SPREAD_OF_RANGES * ranges.min()
@@ -53,7 +56,7 @@ def product(rows: Array, matrix: Array) -> Array:
     return _combine_each(np.ascontiguousarray(rows), np.ascontiguousarray(matrix))
 
 
-@njit(cache=True)
+@jit()
 def _combine_each(rows: Array, matrix: Array) -> Array:
     out = np.empty((len(rows), matrix.shape[1]))
     for i in range(len(rows)):
@@ -61,7 +64,7 @@ def _combine_each(rows: Array, matrix: Array) -> Array:
     return out
 
 
-@njit(cache=True)
+@jit()
 def _responses(hessian: Array, directions: Array, tied: Array, factors: Array) -> Array:
     """The free directions v are conjugate, so a row responds by sum(vv' / v'Qv)."""
     size = len(hessian)
@@ -85,7 +88,7 @@ def _responses(hessian: Array, directions: Array, tied: Array, factors: Array) -
     return total
 
 
-@njit(cache=True)
+@jit()
 def _descend_each(
     costs: Array,
     hessian: Array,
@@ -107,7 +110,7 @@ def _descend_each(
     return found
 
 
-@njit(cache=True, error_model="numpy")
+@jit(error_model="numpy")
 def _descend(
     cost: Array,
     hessian: Array,
@@ -172,7 +175,7 @@ def _descend(
     return False
 
 
-@njit(cache=True, forceinline=True)
+@jit(forceinline=True)
 def _steepest(slopes: Array, tied: Array, flat: float) -> int:
     """A free direction that descends, or else the steepest tied one, or else -1."""
     chosen, steepest = -1, flat
@@ -184,7 +187,7 @@ def _steepest(slopes: Array, tied: Array, flat: float) -> int:
     return chosen
 
 
-@njit(cache=True, forceinline=True)
+@jit(forceinline=True)
 def _take(directions: Array, which: int, sign: float, out: Array) -> None:
     """Copy a direction, less the specks that rounding leaves where it should be zero."""
     speck = 0.0
@@ -196,7 +199,7 @@ def _take(directions: Array, which: int, sign: float, out: Array) -> None:
             out[a] = 0.0
 
 
-@njit(cache=True, forceinline=True)
+@jit(forceinline=True)
 def _first_face(slack: Array, rates: Array) -> int:
     """The face that a step meets first. Of several at once, the one met most squarely."""
     face, nearest = -1, np.inf
@@ -207,7 +210,7 @@ def _first_face(slack: Array, rates: Array) -> int:
     return face
 
 
-@njit(cache=True, forceinline=True)
+@jit(forceinline=True)
 def _combine(weights: Array, rows: Array, out: Array) -> None:
     """out = weights @ rows, skipping the many weights that are zero."""
     for b in range(len(out)):
@@ -219,7 +222,7 @@ def _combine(weights: Array, rows: Array, out: Array) -> None:
                 out[b] += weight * rows[a, b]
 
 
-@njit(cache=True, forceinline=True)
+@jit(forceinline=True)
 def _combine_dense(weights: Array, rows: Array, out: Array) -> None:
     """The same where few weights are zero. Short rows are mostly overhead, so take four at once."""
     _combine(weights[: len(weights) % 4], rows, out)
@@ -230,7 +233,7 @@ def _combine_dense(weights: Array, rows: Array, out: Array) -> None:
             out[b] += p * rows[a, b] + q * rows[a + 1, b] + r * rows[a + 2, b] + s * rows[a + 3, b]
 
 
-@njit(cache=True, forceinline=True)
+@jit(forceinline=True)
 def _add(vector: Array, factor: float, other: Array) -> None:
     for a in range(len(vector)):
         vector[a] += factor * other[a]

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from optgap.arguments import Array
+from optgap.problems.cost_map import CostMap
 from optgap.problems.program import Program, optimum
 
 
@@ -31,11 +32,15 @@ class Chart:
             return np.zeros((self.basis.shape[1],) * 2)
         return self.basis.T @ hessian @ self.basis
 
-    def range_of(self, variables: Array) -> Array:
-        """The projection onto the directions in which these variables can move."""
-        if len(self.basis) == self.basis.shape[1]:
-            return np.eye(len(variables))
-        basis = self.basis[variables]
+    def moves(self, cost_map: CostMap) -> Array:
+        """How each coordinate changes the amount of each cost that is paid: (costs, dimension)."""
+        return np.ascontiguousarray(cost_map.collect(self.basis.T).T)
+
+    def range_of(self, cost_map: CostMap) -> Array:
+        """The projection onto the directions in which those amounts can move."""
+        if len(self.basis) == self.basis.shape[1] and cost_map.is_selection:
+            return np.eye(cost_map.shape[1])
+        basis = self.moves(cost_map)
         lengths = np.linalg.norm(basis, axis=0)
         axes = linalg.orth(basis[:, lengths > 0] / lengths[lengths > 0], rcond=1e-11)
         return axes @ axes.T

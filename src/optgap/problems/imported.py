@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from optgap.labels import listed
 from optgap.problems.program import Program
 from optgap.problems.region import check_size
-
-NAMES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -84,11 +83,6 @@ class ImportedModel:
                 hint = f"Did you mean {close[0]!r}?" if close else f"It has {listed(self.names)}"
                 raise ValueError(f"{argument} has {key!r}, which the model lacks. {hint}")
         return [by_key[key] for key in keys]
-
-
-def listed(names: list[str]) -> str:
-    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
-    return ", ".join(map(repr, names[:NAMES_SHOWN])) + more
 
 
 def from_triplets(triplets: list[tuple[int, int, float]], shape: tuple[int, int]) -> Any:

@@ -15,6 +15,8 @@ class FractionalKnapsack(Problem):
     worth zero or less is left out.
     """
 
+    remembers_optima = False
+
     def __init__(self, weights: ArrayLike, capacity: float) -> None:
         self.weights = finite_array("weights", weights, 1)
         self.capacity = positive("capacity", capacity)

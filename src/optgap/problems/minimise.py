@@ -14,7 +14,7 @@ def minimise(region: Region, hessian: Array | None, linear: Array) -> Array:
     if not chart.basis.size:
         return np.tile(chart.centre, (len(linear), 1))
     points = np.full(linear.shape, np.nan)
-    if active_set.suits(chart):
+    if active_set.suits(region):
         points = _by_active_set(region, hessian, linear)
     unsolved = ~(region.violation(points) < 1e-9)
     if unsolved.any():

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,14 +23,32 @@ def check_size(name: str, n_variables: int) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """The points with lower <= x <= upper and row_lower <= (matrix)x <= row_upper."""
+    """The points with lower <= x <= upper and row_lower <= (matrix)x <= row_upper.
 
-    matrix: Array
+    The matrix is a NumPy or a SciPy array. `dense` and `sparse` give it in either form.
+    """
+
+    matrix: Any
     row_lower: Array
     row_upper: Array
     lower: Array
     upper: Array
     inner: Array | None = None  # a point that meets every inequality strictly, if one is known
+
+    @cached_property
+    def dense(self) -> Array:
+        return self.matrix if isinstance(self.matrix, np.ndarray) else self.matrix.toarray()
+
+    @cached_property
+    def sparse(self) -> Any:
+        from scipy import sparse  # slow to import
+
+        return sparse.csr_array(self.matrix)
+
+    @property
+    def has_chart(self) -> bool:
+        """Whether it is bounded or affine, and small and well scaled enough for a `chart`."""
+        return True
 
     @cached_property
     def chart(self) -> "Chart":
@@ -48,7 +66,7 @@ class Region:
     def limits(self) -> tuple[Array, Array, Array]:
         """Bounds and rows in one system: (rows, low, high) with low <= (rows)x <= high."""
         return (
-            np.vstack([np.eye(len(self.lower)), self.matrix]),
+            np.vstack([np.eye(len(self.lower)), self.dense]),
             np.concatenate([self.lower, self.row_lower]),
             np.concatenate([self.upper, self.row_upper]),
         )

@@ -10,6 +10,8 @@ from optgap.problems.region import check_size, unit_sum
 class Simplex(Problem):
     """Minimise c'x over x >= 0 with sum(x) = 1: choose the cheapest class, the first if tied."""
 
+    remembers_optima = False
+
     def __init__(self, n_classes: int) -> None:
         self.n_classes = count("n_classes", n_classes)
         check_size("n_classes", self.n_classes)

@@ -1,1 +1,1 @@
-"""Figures, claims and the HTML page. They read result tables only."""
+"""The report's page, and the lines that a run ends with. They read result tables only."""

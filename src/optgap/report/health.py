@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from optgap.report.claims import MILP_KEYS
-from optgap.report.results import Results
-from optgap.report.style import described, look_of
+from optgap.analysis.results import Results
+from optgap.analysis.style import described, look_of
+from optgap.paper.claims import MILP_KEYS
 
 CERTIFICATE = ["status", "objective", "bound", "solver", "fallback", "seconds"]
 

@@ -11,11 +11,11 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from optgap.report import claims, verdicts
-from optgap.report.departures import PROTOCOL, departures, open_choices
+from optgap.analysis.results import Results, read_stored
+from optgap.analysis.style import shown
+from optgap.paper import claims, verdicts
+from optgap.paper.departures import PROTOCOL, departures, open_choices
 from optgap.report.health import health
-from optgap.report.results import Results, read_stored
-from optgap.report.style import shown
 from optgap.report.summary import recommendation
 
 MAX_ROWS = 500

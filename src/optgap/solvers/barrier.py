@@ -1,12 +1,12 @@
 """A block of small, independent programs on their way along the central path."""
 
 import numpy as np
-from numba import njit
 
 from optgap.arguments import Array
+from optgap.compiling import jit
 from optgap.solvers import cholesky
 
-compiled = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
+compiled = jit(error_model="numpy", fastmath={"contract", "reassoc"})
 
 # What each program (a column) knows of each face (a row): slack, price, per_gap, closing and
 # cheapening. A whole step takes the share `closing` off the slack, and `cheapening` off the price.

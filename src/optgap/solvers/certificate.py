@@ -1,16 +1,10 @@
-"""What is proved about a fit, checked apart from the solver that made it."""
+"""A fit, and what is proved about it."""
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from optgap.arguments import Array
-from optgap.losses.convex import MaxForm
-from optgap.problems.problem import rise
-from optgap.solvers.design import Design
 
-FEASIBILITY = 1e-7
-RELATIVE_GAP = 1e-6
+TOLERANCE = 1e-6
 SHARE_OF_ZERO_LOSS = 1e-9
 
 
@@ -43,33 +37,18 @@ class Certificate:
     start_objective: float | None = None
 
 
-def dual_slopes(form: MaxForm, design: Design, points: Array) -> Array:
-    """The size of the loss's slope in each weight, which the penalty has to balance."""
-    moved = form.gain * (points - form.anchor)[:, form.coupled]
-    return np.abs(moved.T @ design.columns) / len(points)
+@dataclass(frozen=True)
+class Fit:
+    """A linear predictor: `coef` is (m, k) for features per sample, and (k,) for those per item."""
+
+    coef: Array
+    intercept: Array
+    certificate: Certificate
+
+    def predict(self, features: Array) -> Array:
+        return features @ self.coef.T + self.intercept
 
 
-def dual_bound(form: MaxForm, design: Design, weights: Array, points: Array) -> float:
-    """The lower bound that a dual point proves, or else 0, which the anchors always prove."""
-    slope = dual_slopes(form, design, points)
-    has_ridge, size = design.ridge > 0, max(np.abs(points).max(), np.abs(form.anchor).max())
-    unbalanced = np.where(has_ridge, 0, np.maximum(slope - design.lasso, 0))
-    feasible = (
-        form.region.violation(points).max() <= FEASIBILITY
-        and unbalanced.max(initial=0) <= FEASIBILITY * size
-    )
-    if not feasible:
-        return 0.0
-    bound = -rise(form.linear, form.hessian, form.anchor, points).mean()
-    bound -= (slope[:, has_ridge] ** 2 / (4 * design.ridge[has_ridge])).sum()
-    # What is left of the imbalance could gain this much at weights like these.
-    return max(float(bound - np.vdot(unbalanced, np.abs(weights))), 0.0)
-
-
-def allowance(objective: float, zero_loss: float) -> float:
+def allowance(objective: float, zero_loss: float, tol: float = TOLERANCE) -> float:
     """How far from its bound a certified objective may lie."""
-    return RELATIVE_GAP * objective + SHARE_OF_ZERO_LOSS * zero_loss
-
-
-def is_tight(objective: float, bound: float, zero_loss: float) -> bool:
-    return abs(objective - bound) <= allowance(objective, zero_loss)
+    return tol * objective + SHARE_OF_ZERO_LOSS * zero_loss

@@ -6,14 +6,14 @@ in place of L's unit diagonal.
 """
 
 import numpy as np
-from numba import njit
 
 from optgap.arguments import Array
+from optgap.compiling import jit
 
-compiled = njit(cache=True, error_model="numpy", fastmath={"contract"})
+compiled = jit(error_model="numpy", fastmath={"contract"})
 
 
-@njit(cache=True, inline="always")
+@jit(inline="always")
 def _at(row: int, column: int) -> int:
     return row * (row + 1) // 2 + column
 

@@ -1,27 +1,27 @@
 """How the samples' small programs meet the weights. Both fast routes build on this."""
 
 import numpy as np
-from numba import njit
 
 from optgap.arguments import Array
+from optgap.compiling import jit
 from optgap.losses.convex import MaxForm
-from optgap.solvers.design import Design
+from optgap.solvers.design import SampleDesign
 
-compiled = njit(cache=True, fastmath={"contract", "reassoc"})
+compiled = jit(fastmath={"contract", "reassoc"})
 
 
 class Coupling:
     """In the chart's coordinates y, sample i minimises (linear_i - pull_i)'y + y'(hessian)y/2.
 
-    Its pull is matrix' U w_i, for weights U. All sums here run over the samples.
+    Its pull is matrix' U w_i, for weights U. All sums here are over the weighted samples.
     """
 
-    def __init__(self, form: MaxForm, design: Design) -> None:
+    def __init__(self, form: MaxForm, design: SampleDesign) -> None:
         self.chart = chart = form.region.chart
-        self.matrix = form.gain * chart.basis[form.coupled]
+        self.matrix = form.gain * chart.moves(form.cost_map)
         self.linear, self.hessian = chart.pull_back(form.linear, form.hessian)
-        self.ridge = np.tile(2 * len(form.linear) * design.ridge, (len(form.coupled), 1))
-        self.offset = form.gain * (chart.centre - form.anchor)[:, form.coupled].T @ design.columns
+        self.ridge = np.tile(2 * len(form.linear) * design.ridge, (len(self.matrix), 1))
+        self.offset = form.slopes(chart.centre[None]).T @ design.weighted
 
     def gradient(self, weights: Array, moments: Array) -> Array:
         """Of the summed loss and ridge, given sum(y_i w_i'). A dual point makes it zero."""
@@ -44,10 +44,10 @@ def _gradient(offset: Array, ridge: Array, weights: Array, matrix: Array, moment
     return gradient
 
 
-def pairs_of(columns: Array) -> Array:
-    """Each w_i w_i', as its packed lower triangle. Here and below, samples are the last axis."""
+def pairs_of(weighted: Array, columns: Array) -> Array:
+    """Each share_i w_i w_i', as a packed triangle. Here and below, samples are the last axis."""
     left, right = np.nonzero(np.tri(len(columns)))
-    return columns[left] * columns[right]
+    return weighted[left] * columns[right]
 
 
 @compiled

@@ -1,6 +1,9 @@
-"""Features in well-conditioned coordinates, with the penalty carried along."""
+"""A linear predictor as an operator from weights to predictions, in well-scaled coordinates."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -8,60 +11,186 @@ from optgap.arguments import Array
 
 
 @dataclass(frozen=True)
-class Design:
-    """Columns with a mean square of 1, on which a solver fits weights U of shape (m, columns).
+class Design(ABC):
+    """Solvers fit weights, which `coefficients` turns into those of the original features.
 
-    The penalty is sum(lasso * |U| + ridge * U^2), with one factor per column. `back` turns
-    weights into the coefficients and intercept of the original features.
+    The columns have a mean square of 1. The penalty is sum(lasso * |U| + ridge * U^2) for weights
+    U, with factors along their last axis. `shares` are the samples' weights, with a mean of 1, and
+    every mean over samples uses them.
     """
 
     columns: Array
     lasso: Array
     ridge: Array
     back: Array
+    shares: Array
+    has_intercept: bool
 
     @property
     def free(self) -> Array:
-        """Which columns carry no penalty."""
+        """Which weights carry no penalty."""
         return (self.lasso == 0) & (self.ridge == 0)
+
+    def penalty(self, weights: Array) -> float:
+        return float((self.lasso * np.abs(weights) + self.ridge * weights**2).sum())
+
+    def mean(self, values: Array) -> float:
+        """The mean over samples, of one value each or of the sum of a row each."""
+        return float(self.shares @ values.reshape(len(self.shares), -1).sum(axis=1)) / len(self)
+
+    def __len__(self) -> int:
+        return len(self.shares)
+
+    def rows(self, samples: Array | slice) -> Self:
+        """Some of the samples, in the same coordinates. `least_squares` does not hold for them."""
+        shares = self.shares[samples]
+        return replace(self, columns=self.columns[samples], shares=shares / shares.mean())
+
+    @abstractmethod
+    def predict(self, weights: Array) -> Array:
+        """The predicted costs: (n, m)."""
+
+    @abstractmethod
+    def adjoint(self, slopes: Array) -> Array:
+        """From each sample's gradient in its prediction, their mean gradient in the weights."""
+
+    @abstractmethod
+    def matrix(self, m: int) -> Any:
+        """`predict` as a sparse matrix, from the flattened weights to the flattened predictions."""
+
+    @abstractmethod
+    def least_squares(self, costs: Array) -> Array:
+        """The weights of least mean squared error plus the ridge penalty."""
+
+    @abstractmethod
+    def coefficients(self, weights: Array) -> tuple[Array, Array]:
+        """The coefficients and the m intercepts of the original features."""
+
+
+@dataclass(frozen=True)
+class SampleDesign(Design):
+    """Features per sample, with `columns` (n, K). Each cost has its own row of weights (m, K)."""
+
+    @cached_property
+    def weighted(self) -> Array:
+        return self.columns * self.shares[:, None]
+
+    def predict(self, weights: Array) -> Array:
+        return self.columns @ weights.T
+
+    def adjoint(self, slopes: Array) -> Array:
+        return slopes.T @ self.weighted / len(self)
+
+    def matrix(self, m: int) -> Any:
+        from scipy import sparse  # slow to import
+
+        by_column = sparse.kron(self.columns, sparse.eye_array(m), format="csc")
+        return by_column[:, np.arange(by_column.shape[1]).reshape(-1, m).T.ravel()].tocsr()
+
+    def least_squares(self, costs: Array) -> Array:
+        if self.free.all():
+            return self.adjoint(costs)  # the columns are orthogonal
+        return _ridge(self.columns, costs, self.shares / len(self), self.ridge).T
 
     def coefficients(self, weights: Array) -> tuple[Array, Array]:
         full = weights @ self.back
         return full[:, :-1], full[:, -1]
 
-    def least_squares(self, costs: Array) -> Array:
-        """The weights of least mean squared error plus the ridge penalty."""
-        n = len(self.columns)
-        if self.free.all():
-            return costs.T @ self.columns / n  # the columns are orthogonal
-        stacked = np.vstack([self.columns, np.diag(np.sqrt(n * self.ridge))])
-        targets = np.vstack([costs, np.zeros((len(self.ridge), costs.shape[1]))])
-        return np.linalg.lstsq(stacked, targets)[0].T
 
+@dataclass(frozen=True)
+class ItemDesign(Design):
+    """Features per item, with `columns` (n, m, K) that all items weigh alike.
 
-def design_of(features: Array, fit_intercept: bool, alpha: float, penalty: str) -> Design:
-    """Centre and scale the features, and drop what is constant.
-
-    With no penalty they are also made orthogonal, which removes collinearity. A penalty depends
-    on the axes, so it forbids that, but it also makes collinearity harmless.
+    The weights are a vector: those K, and then the intercepts. There is one per item, one for all,
+    or none, and each has a row of `means`, which are the features' means that it stands for.
     """
-    n, k = features.shape
-    mean = features.mean(axis=0) if fit_intercept else np.zeros(k)
+
+    means: Array
+
+    def predict(self, weights: Array) -> Array:
+        shared, intercepts = np.split(weights, [self.columns.shape[2]])
+        return self.columns @ shared + (intercepts if self.has_intercept else 0)
+
+    def adjoint(self, slopes: Array) -> Array:
+        slopes = slopes * (self.shares / len(self))[:, None]
+        of_items = slopes.sum(axis=0)
+        of_intercepts = of_items.reshape(len(self.means), -1).sum(axis=1) if len(self.means) else []
+        return np.concatenate([np.tensordot(slopes, self.columns, 2), of_intercepts])
+
+    def matrix(self, m: int) -> Any:
+        from scipy import sparse  # slow to import
+
+        n, _, k = self.columns.shape
+        of_items = sparse.eye_array(m) if len(self.means) == m else np.ones((m, len(self.means)))
+        blocks = [sparse.csr_array(self.columns.reshape(n * m, k))]
+        return sparse.hstack([*blocks, sparse.kron(np.ones((n, 1)), of_items)], format="csr")
+
+    def least_squares(self, costs: Array) -> Array:
+        n, m, k = self.columns.shape
+        # The columns are centred, so the intercepts are plain means, and do not affect the rest.
+        intercepts = self.adjoint(costs)[k:] * len(self.means) / m
+        centred = costs - (intercepts if self.has_intercept else 0)
+        shares = np.repeat(self.shares / n, m)
+        shared = _ridge(
+            self.columns.reshape(n * m, k), centred.reshape(-1, 1), shares, self.ridge[:k]
+        )
+        return np.concatenate([shared[:, 0], intercepts])
+
+    def coefficients(self, weights: Array) -> tuple[Array, Array]:
+        (_, m, k), coef = self.columns.shape, weights[: self.columns.shape[2]] @ self.back
+        return coef, np.zeros(m) + (weights[k:] - self.means @ coef if self.has_intercept else 0)
+
+
+def design_of(
+    features: Array,
+    fit_intercept: bool | str,
+    alpha: float,
+    penalty: str,
+    shares: Array | None = None,
+) -> Design:
+    """Centre and scale the features, and drop what is constant."""
+    n, k = len(features), features.shape[-1]
+    shares = np.ones(n) if shares is None else shares / shares.mean()
+    # One row of means for each intercept that the weights of a cost see.
+    means = np.tensordot(shares / n, features, 1).reshape(features[0].size // max(k, 1), k)
+    if fit_intercept == "shared":
+        means = means.mean(axis=0, keepdims=True)
+    columns, slopes = _whiten(features, means if fit_intercept else np.zeros(k), shares, alpha)
+    means = means if fit_intercept else means[:0]
+    unit = np.append(np.abs(slopes).sum(axis=1), np.zeros(len(means)))
+    lasso, ridge = (alpha * unit, 0 * unit) if penalty == "l1" else (0 * unit, alpha * unit**2)
+    if features.ndim == 3:
+        return ItemDesign(columns, lasso, ridge, slopes, shares, bool(fit_intercept), means)
+    back = np.column_stack([slopes, -slopes @ means.sum(axis=0)])
+    if fit_intercept:
+        columns, back = np.c_[columns, np.ones(n)], np.vstack([back, np.eye(1, k + 1, k)])
+    return SampleDesign(columns, lasso, ridge, back, shares, bool(fit_intercept))
+
+
+def _whiten(features: Array, means: Array, shares: Array, alpha: float) -> tuple[Array, Array]:
+    """Columns, and the coefficients of the features that make each.
+
+    With no penalty they are made orthogonal, which removes collinearity. A penalty depends on the
+    axes, so it forbids that, but it also makes collinearity harmless.
+    """
+    per_sample, k = int(np.prod(features.shape[1:-1])), features.shape[-1]
     # Sizes are taken before centring, so that its rounding errors stay small in every column.
-    size = np.abs(features).max(axis=0)
+    size = np.abs(features).max(axis=tuple(range(features.ndim - 1)))
     size[size == 0] = 1
-    scaled = (features - mean) / size
+    scaled = (features - means) / size
+    roots = np.sqrt(np.repeat(shares, per_sample) / (len(shares) * per_sample))
+    weighted = scaled.reshape(len(roots), k) * roots[:, None]
     if alpha:
-        spread, axes = np.sqrt(np.square(scaled).mean(axis=0)), np.eye(k)
+        spread, axes = np.linalg.norm(weighted, axis=0), np.eye(k)
     else:
-        _, spread, axes = np.linalg.svd(scaled / np.sqrt(n), full_matrices=False)
+        _, spread, axes = np.linalg.svd(weighted, full_matrices=False)
     varies = spread > 1e-12
     to_columns = axes[varies] / spread[varies, None]
-    columns, slopes = scaled @ to_columns.T, to_columns / size
-    back = np.column_stack([slopes, -slopes @ mean])
-    unit = np.abs(slopes).sum(axis=1)
-    if fit_intercept:
-        columns = np.column_stack([columns, np.ones(n)])
-        back, unit = np.vstack([back, np.eye(1, k + 1, k)]), np.append(unit, 0)
-    lasso, ridge = (alpha, 0.0) if penalty == "l1" else (0.0, alpha)
-    return Design(columns, lasso * unit, ridge * unit**2, back)
+    return scaled @ to_columns.T, to_columns / size
+
+
+def _ridge(columns: Array, targets: Array, shares: Array, ridge: Array) -> Array:
+    roots = np.sqrt(shares)[:, None]
+    stacked = np.vstack([roots * columns, np.diag(np.sqrt(ridge))])
+    padded = np.vstack([roots * targets, np.zeros((len(ridge), targets.shape[1]))])
+    return np.linalg.lstsq(stacked, padded)[0]

@@ -1,33 +1,23 @@
-"""The one entry point to training: a problem, a loss and data in, certified coefficients out."""
+"""The one entry point to training: a problem, a loss and data in, coefficients out."""
 
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from optgap.arguments import Array, count, finite_array, one_of, positive
+from optgap.arguments import Array, count, finite_array, one_of, positive, truth_value
 from optgap.losses.catalogue import loss_named
-from optgap.losses.regularized_gap import RegularizedGap
 from optgap.problems.problem import Problem, check_problem
-from optgap.solvers.certificate import Certificate
-from optgap.solvers.convex_fit import fit_convex
+from optgap.solvers.certificate import Fit
+from optgap.solvers.convex_routes import fit_convex
 from optgap.solvers.design import design_of
+from optgap.solvers.training import Controls, Route, Training, first_answer
 
 SOLVERS = ("auto", "highs", "pyomo-highs", "pyomo-gurobi")
 STARTS = ("descent", "ls", "none")
 PENALTIES = ("l1", "l2")
-MILP_SECONDS = 10.0
-
-
-@dataclass(frozen=True)
-class Fit:
-    coef: Array
-    intercept: Array
-    certificate: Certificate
-
-    def predict(self, features: Array) -> Array:
-        return features @ self.coef.T + self.intercept
 
 
 def fit(
@@ -36,42 +26,81 @@ def fit(
     costs: Any,
     *,
     loss: Any = "spo_plus",
-    solver: str = "auto",
-    fit_intercept: bool = True,
+    fit_intercept: bool | str = True,
     alpha: float = 0.0,
     penalty: str = "l1",
-    time_limit: float | None = None,
-    work_limit: int | None = None,
-    start: str = "descent",
+    sample_weight: Any = None,
+    **controls: Any,
 ) -> Fit:
-    """Minimise the mean loss of a linear predictor: equation (16). See `LinearPredictor`."""
-    began = time.perf_counter()
+    """Minimise the mean loss of a linear predictor. `LinearPredictor` describes the arguments."""
+    checked = _checked(Controls(**controls))
+    features, costs, shares = samples(problem, features, costs, sample_weight)
+    if not (isinstance(fit_intercept, str) and fit_intercept == "shared"):
+        fit_intercept = truth_value("fit_intercept", fit_intercept)
+    elif features.ndim == 2:
+        raise ValueError("fit_intercept='shared' needs features per item, of shape (n, m, k)")
+    alpha, penalty = positive("alpha", alpha, or_zero=True), one_of("penalty", penalty, PENALTIES)
+    design = design_of(features, fit_intercept, alpha, penalty, shares)
+    training = Training(problem, loss_named(loss), features, design, costs, checked)
+    if training.loss.has_max_form(problem):
+        fitted = fit_convex(training)
+    else:
+        fitted = first_answer(training, _routes())
+    seconds = time.perf_counter() - checked.began
+    return replace(fitted, certificate=replace(fitted.certificate, seconds=seconds))
+
+
+def _routes() -> Iterator[Route]:
+    """For a loss that is only a value and a gradient. Each is imported when its turn comes."""
+    from optgap.solvers import milp_fit
+
+    yield milp_fit
+
+
+def samples(
+    problem: Problem, features: Any, costs: Any, sample_weight: Any
+) -> tuple[Array, Array, Array]:
+    """Checked features, costs and weights, without the samples whose weight is zero."""
     check_problem(problem)
-    features, costs = finite_array("features", features, 2), problem.cost_matrix("costs", costs)
+    features = finite_array("features", features, 3 if np.ndim(features) == 3 else 2)
+    costs = problem.cost_matrix("costs", costs)
     if len(features) != len(costs) or not len(costs):
         raise ValueError(
             f"features and costs must have one row per sample, and at least one, "
             f"but they have {len(features)} and {len(costs)}"
         )
-    loss, alpha = loss_named(loss), positive("alpha", alpha, or_zero=True)
-    one_of("solver", solver, SOLVERS)
-    one_of("penalty", penalty, PENALTIES)
-    one_of("start", start, STARTS)
-    seconds = np.inf if time_limit is None else positive("time_limit", time_limit)
-    nodes = None if work_limit is None else count("work_limit", work_limit)
-
-    if isinstance(loss, RegularizedGap):
-        from optgap.solvers.milp_fit import fit_milp  # Numba and HiGHS are slow to import
-
-        if alpha:
-            raise ValueError("alpha must be 0 for the regularized gap, which has a box instead")
-        if time_limit is None and nodes is None:
-            seconds = MILP_SECONDS
-        coef, intercept, certificate = fit_milp(
-            problem, loss, features, costs, fit_intercept, solver, start, seconds, nodes
+    if features.ndim == 3 and features.shape[1] != problem.n_costs:
+        raise ValueError(
+            f"features per item must have shape (n, {problem.n_costs}, k), with an item for each "
+            f"of the problem's costs, but they have shape {features.shape}"
         )
-    else:
-        design = design_of(features, fit_intercept, alpha, penalty)
-        weights, certificate = fit_convex(problem, loss, design, costs, solver, began + seconds)
-        coef, intercept = design.coefficients(weights)
-    return Fit(coef, intercept, replace(certificate, seconds=time.perf_counter() - began))
+    shares = shares_of(sample_weight, len(costs))
+    if shares.all():
+        return features, costs, shares
+    return features[shares > 0], costs[shares > 0], shares[shares > 0]
+
+
+def shares_of(sample_weight: Any, n: int) -> Array:
+    if sample_weight is None:
+        return np.ones(n)
+    shares = finite_array("sample_weight", sample_weight, 1)
+    if len(shares) != n:
+        raise ValueError(f"sample_weight has {len(shares)} entries, but there are {n} samples")
+    if shares.min() < 0:
+        raise ValueError(f"sample_weight must not be negative, but has {shares.min():g}")
+    if not shares.any():
+        raise ValueError("sample_weight must have a weight that is not zero, but all are zero")
+    return shares
+
+
+def _checked(controls: Controls) -> Controls:
+    one_of("solver", controls.solver, SOLVERS)
+    one_of("start", controls.start, STARTS)
+    one_of("on_limit", controls.on_limit, ("raise", "keep"))
+    if positive("tol", controls.tol) >= 1:
+        raise ValueError(f"tol must be below 1, but is {controls.tol!r}")
+    if controls.time_limit is not None:
+        positive("time_limit", controls.time_limit)
+    if controls.work_limit is not None:
+        count("work_limit", controls.work_limit)
+    return controls

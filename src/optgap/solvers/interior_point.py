@@ -6,19 +6,24 @@ Eliminating each sample leaves one small system in the weights, the Schur comple
 
 import time
 from collections.abc import Iterable, Iterator
+from typing import cast
 
 import numpy as np
 
 from optgap.arguments import Array
+from optgap.errors import SolverError
 from optgap.losses.convex import MaxForm
 from optgap.solvers import schur
 from optgap.solvers.barrier import Barrier
-from optgap.solvers.certificate import allowance, dual_bound
+from optgap.solvers.certificate import Fit, allowance
+from optgap.solvers.certify import certify, dual_bound
 from optgap.solvers.coupling import Coupling, add_moments, pairs_of, pulls_of
-from optgap.solvers.design import Design
-from optgap.solvers.errors import SolverError
+from optgap.solvers.design import SampleDesign
 from optgap.solvers.tether import Tether
+from optgap.solvers.threads import one_blas_thread
+from optgap.solvers.training import Training
 
+NAME = "interior-point"
 MAX_ITERATIONS = 150
 MAX_BYTES = 8e9
 # Far tighter than a certificate needs, so that predictions that tie at the optimum tie here.
@@ -26,10 +31,28 @@ GAP = 1e-11
 BLOCK_ENTRIES = 50_000  # so that a block's arrays stay in the processor's cache
 
 
-def solve(
-    form: MaxForm, design: Design, guess: Array, zero_loss: float, deadline: float
+def obstacle(training: Training) -> str | None:
+    if not isinstance(training.design, SampleDesign):
+        return "it needs features per sample"
+    if not training.form.region.has_chart:
+        return "it needs a bounded feasible set"
+    return None
+
+
+def solve(training: Training) -> Fit:
+    """Among equal optima it stays near least squares."""
+    design = cast(SampleDesign, training.design)
+    with one_blas_thread():
+        found = _follow(
+            training.form, design, training.guess, training.zero_loss, training.deadline
+        )
+    return certify(training, NAME, *found)
+
+
+def _follow(
+    form: MaxForm, design: SampleDesign, guess: Array, zero_loss: float, deadline: float
 ) -> tuple[Array, Array]:
-    """Return the weights and the dual point. Among equal optima it stays near `guess`."""
+    """Return the weights and the dual point."""
     (n, k), (n_faces, size) = design.columns.shape, form.region.chart.faces.shape
     needed = 8 * (n * (size**2 / 2 + 5 * n_faces + k**2 / 2) + 4 * guess.size**2)
     if needed > MAX_BYTES:
@@ -55,7 +78,7 @@ class _CentralPath:
     """Mehrotra's predictor-corrector method, with one barrier per block of samples."""
 
     def __init__(
-        self, form: MaxForm, design: Design, guess: Array, zero_loss: float, together: bool
+        self, form: MaxForm, design: SampleDesign, guess: Array, zero_loss: float, together: bool
     ) -> None:
         self.together = together
         self.coupling = coupling = Coupling(form, design)
@@ -68,7 +91,8 @@ class _CentralPath:
         width = 64 * max(BLOCK_ENTRIES // (size * (size + 1) // 2 + n_faces) // 64, 1)
         blocks = [slice(first, first + width) for first in range(0, n, width)]
         self.columns = [columns[block].T.copy() for block in blocks]
-        self.pairs = [pairs_of(block) for block in self.columns]
+        self.weighted = [design.weighted[block].T.copy() for block in blocks]
+        self.pairs = list(map(pairs_of, self.weighted, self.columns))
         self.barriers = [
             Barrier(faces, coupling.hessian, coupling.linear[block].T, price) for block in blocks
         ]
@@ -83,7 +107,7 @@ class _CentralPath:
         self.gap = price * sum(barrier.slack.size for barrier in self.barriers)
 
         stiffness = 0.5 * n * np.square(coupling.matrix).sum(axis=0).mean() / price**2
-        self.tether = Tether(guess, form.matters, design.free, stiffness)
+        self.tether = Tether(guess, form.projection, design.free, stiffness)
 
     def follow(self, final_gap: float, deadline: float) -> bool:
         """Step until the gap is this small, and say whether the point is then feasible."""
@@ -133,7 +157,7 @@ class _CentralPath:
     def _gradient(self, points: Iterable[Array]) -> Array:
         each = iter(points)
         moments = np.zeros((self.coupling.matrix.shape[1], len(self.columns[0])))
-        for columns in self.columns:
+        for columns in self.weighted:
             add_moments(moments, next(each), columns)
         gradient = self.coupling.gradient(self.weights, moments)
         if self.lasso.size:

@@ -1,6 +1,6 @@
 """Find out early whether Gurobi will take a program."""
 
-from optgap.solvers.errors import SolverError
+from optgap.errors import SolverError
 
 WAY_OUT = "or choose the solver 'auto' or 'highs', which need no licence"
 

@@ -1,36 +1,44 @@
 """Fit the regularized gap: make a start, run the MILP, and keep the better of the two."""
 
+from dataclasses import replace
+from typing import cast
+
 import numpy as np
 
 from optgap.arguments import Array
-from optgap.losses.regularized_gap import RegularizedGap, knapsack_only
-from optgap.losses.residual import LeastSquares
+from optgap.errors import SolverError
+from optgap.losses.ls import LeastSquares
+from optgap.losses.reg import RegularizedGap, knapsack_only
 from optgap.losses.spo_plus import SpoPlus
-from optgap.problems.knapsack import FractionalKnapsack
-from optgap.problems.problem import Problem
 from optgap.solvers import backends
-from optgap.solvers.certificate import Certificate
-from optgap.solvers.convex_fit import fit_convex
+from optgap.solvers.certificate import Certificate, Fit
+from optgap.solvers.convex_routes import fit_convex
 from optgap.solvers.descent import descend, into_box
-from optgap.solvers.design import design_of
-from optgap.solvers.errors import SolverError
 from optgap.solvers.milp_program import KnapsackMilp
 from optgap.solvers.options import Limits
+from optgap.solvers.training import MILP_SECONDS, Controls, Training
+
+NAME = "milp"
 
 
-def fit_milp(
-    problem: Problem,
-    loss: RegularizedGap,
-    features: Array,
-    costs: Array,
-    fit_intercept: bool,
-    solver: str,
-    start: str,
-    seconds: float,
-    nodes: int | None,
-) -> tuple[Array, Array, Certificate]:
-    """Return coefficients, intercept and an untimed certificate. The limits are the MILP's own."""
-    knapsack, solver = knapsack_only(problem), "highs" if solver == "auto" else solver
+def obstacle(training: Training) -> str | None:
+    return None if isinstance(training.loss, RegularizedGap) else "it is for the regularized gap"
+
+
+def solve(training: Training) -> Fit:
+    """The limits are the MILP's own, and leave out making its start."""
+    knapsack, loss = knapsack_only(training.problem), cast(RegularizedGap, training.loss)
+    features, costs, design = training.features, training.costs, training.design
+    if not design.free.all():
+        raise ValueError("alpha must be 0 for the regularized gap, which has a box instead")
+    if features.ndim == 3:
+        raise ValueError("the regularized gap needs features of shape (n, k)")
+    controls, fit_intercept = training.controls, design.has_intercept
+    solver, start = "highs" if controls.solver == "auto" else controls.solver, controls.start
+    nodes = controls.work_limit
+    seconds = controls.time_limit or (np.inf if nodes else MILP_SECONDS)
+    # The loss is proportional to the costs, so they can carry the samples' weights.
+    costs = costs * design.shares[:, None]
     (n, k), box = features.shape, loss.box / loss.lam
     columns = np.column_stack([features, np.ones(n)]) if fit_intercept else features
     size = np.abs(columns).max(axis=0)
@@ -41,7 +49,7 @@ def fit_milp(
         return float(loss.value(knapsack, loss.lam * columns @ weights.T, costs).mean())
 
     milp = KnapsackMilp(knapsack, columns, box)
-    first = _start(knapsack, features, costs, fit_intercept, start, size, box)
+    first = _start(training, size, box)
     if start == "descent":
         first = descend(knapsack, columns, costs, first, box)
     unit = np.abs(costs).mean() or 1.0
@@ -64,22 +72,14 @@ def fit_milp(
         start_objective=mean_loss(first),
     )
     full = loss.lam * best / size
-    return full[:, :k], full[:, k] if fit_intercept else np.zeros(len(full)), certificate
+    return Fit(full[:, :k], full[:, k] if fit_intercept else np.zeros(len(full)), certificate)
 
 
-def _start(
-    knapsack: FractionalKnapsack,
-    features: Array,
-    costs: Array,
-    fit_intercept: bool,
-    start: str,
-    size: Array,
-    box: float,
-) -> Array:
+def _start(training: Training, size: Array, box: float) -> Array:
     """A convex fit scaled into the box, or else zero, which is always feasible."""
+    start = training.controls.start
     if start == "none":
-        return np.zeros((knapsack.n_costs, len(size)))
-    design = design_of(features, fit_intercept, 0.0, "l1")
+        return np.zeros((training.problem.n_costs, len(size)))
     loss = LeastSquares() if start == "ls" else SpoPlus()
-    weights, _ = fit_convex(knapsack, loss, design, costs, "auto", np.inf)
-    return into_box((weights @ design.back)[:, : len(size)] * size, box)
+    fitted = fit_convex(replace(training, loss=loss, controls=Controls()))
+    return into_box(np.column_stack([fitted.coef, fitted.intercept])[:, : len(size)] * size, box)

@@ -6,30 +6,47 @@ maximisers balance the dual's equations, and so are a dual point.
 """
 
 import time
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.linalg import lapack
 
 from optgap.arguments import Array
+from optgap.errors import SolverError
 from optgap.losses.convex import MaxForm
 from optgap.problems import active_set
 from optgap.solvers import schur
+from optgap.solvers.certificate import Fit
+from optgap.solvers.certify import certify
 from optgap.solvers.coupling import Coupling, pairs_of
-from optgap.solvers.design import Design
-from optgap.solvers.errors import SolverError
+from optgap.solvers.design import SampleDesign
+from optgap.solvers.threads import one_blas_thread
+from optgap.solvers.training import Training
 
+NAME = "newton"
 MAX_EVALUATIONS = 300
 MAX_BYTES = 2e9
 
 
-def suits(form: MaxForm, design: Design) -> bool:
-    if form.hessian is None or design.lasso.any() or not active_set.suits(form.region.chart):
-        return False
+def obstacle(training: Training) -> str | None:
+    form, design = training.form, training.design
+    if training.loss.separable or form.hessian is None or design.lasso.any():
+        return "it needs a quadratic objective, and no lasso"
+    if not isinstance(design, SampleDesign) or not active_set.suits(form.region):
+        return "it needs features per sample, and a small bounded set"
     curvatures = np.linalg.eigvalsh(form.region.chart.curvature(form.hessian))
-    (n, k), m = design.columns.shape, len(form.coupled)
-    needed = 8 * (n * (len(curvatures) ** 2 + k**2) + 4 * (m * k) ** 2)
-    return curvatures[0] > 1e-9 * curvatures[-1] and needed <= MAX_BYTES
+    if curvatures[0] <= 1e-9 * curvatures[-1]:
+        return "it needs a strongly convex objective"
+    n, k = design.columns.shape
+    needed = 8 * (n * (len(curvatures) ** 2 + k**2) + 4 * training.guess.size**2)
+    return f"it would need {needed / 1e9:.0f} GB" if needed > MAX_BYTES else None
+
+
+def solve(training: Training) -> Fit:
+    design = cast(SampleDesign, training.design)
+    with one_blas_thread():
+        found = _descend(training.form, design, training.guess, training.deadline)
+    return certify(training, NAME, *found)
 
 
 class _Iterate(NamedTuple):
@@ -39,23 +56,26 @@ class _Iterate(NamedTuple):
     points: Array
 
 
-def solve(form: MaxForm, design: Design, guess: Array, deadline: float) -> tuple[Array, Array]:
+def _descend(
+    form: MaxForm, design: SampleDesign, guess: Array, deadline: float
+) -> tuple[Array, Array]:
     """Return the weights and the dual point. A flat direction stays where the descent left it."""
     coupling, columns = Coupling(form, design), design.columns
     programs = active_set.ActiveSets(coupling.hessian, coupling.chart.faces, remember=len(columns))
-    pairs, all_weights = pairs_of(columns.T).T.copy(), np.arange(guess.size)
+    pairs, all_weights = pairs_of(design.weighted.T, columns.T).T.copy(), np.arange(guess.size)
 
     def evaluate(weights: Array) -> _Iterate:
         costs = coupling.linear - columns @ (weights.T @ coupling.matrix)
         points = programs.minimise(costs)
         value = np.vdot(coupling.offset + coupling.ridge * weights / 2, weights)
-        value -= np.vdot(costs + points @ coupling.hessian / 2, points)
+        value -= np.vdot(costs + points @ coupling.hessian / 2, design.shares[:, None] * points)
         if not np.isfinite(value):
             raise SolverError("the active-set method stalled")
-        return _Iterate(weights, value, coupling.gradient(weights, points.T @ columns), points)
+        gradient = coupling.gradient(weights, points.T @ design.weighted)
+        return _Iterate(weights, value, gradient, points)
 
     here, step = evaluate(guess), None
-    damping = 1 / (np.sqrt(np.square(form.linear[:, form.coupled]).mean()) or 1.0)
+    damping = 1 / (np.sqrt(np.square(form.linear[:, form.cost_map.variables]).mean()) or 1.0)
     for _ in range(MAX_EVALUATIONS):
         if coupling.is_balanced(here.gradient):
             break

@@ -5,12 +5,12 @@ flat indices, and symmetric matrices are packed as in `cholesky`.
 """
 
 import numpy as np
-from numba import njit
 from scipy.linalg import lapack
 
 from optgap.arguments import Array
+from optgap.compiling import jit
 
-compiled = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
+compiled = jit(error_model="numpy", fastmath={"contract", "reassoc"})
 
 
 @compiled
@@ -81,12 +81,12 @@ def _change(lower: Array, pivots: Array, unit: Array, chosen: Array, gradient: A
     return change
 
 
-@njit(cache=True, inline="always")
+@jit(inline="always")
 def _at(a: int, b: int) -> int:
     return max(a, b) * (max(a, b) + 1) // 2 + min(a, b)
 
 
-@njit(cache=True, inline="always")
+@jit(inline="always")
 def _add(vector: Array, factor: float, other: Array) -> None:
     for a in range(len(vector)):
         vector[a] += factor * other[a]

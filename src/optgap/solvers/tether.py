@@ -1,9 +1,9 @@
 """Springs from the weights to a guess. They keep flat directions from drifting off."""
 
 import numpy as np
-from numba import njit
 
 from optgap.arguments import Array
+from optgap.compiling import jit
 from optgap.problems.chart import independent_columns
 
 
@@ -27,14 +27,14 @@ class Tether:
         _tug(gradient, weights, self.guess, self.moving, strength, self.springs)
 
 
-@njit(cache=True)
+@jit()
 def _stiffen(schur: Array, strength: float, springs: Array) -> None:
     for u in range(len(schur)):
         for v in range(len(schur)):
             schur[u, v] += strength * springs[u, v]
 
 
-@njit(cache=True)
+@jit()
 def _tug(
     gradient: Array, weights: Array, guess: Array, moving: Array, strength: float, springs: Array
 ) -> None:

@@ -13,13 +13,12 @@ import numpy as np
 from pydantic import Field
 
 from optgap.arguments import Array
-from optgap.losses.regularized_gap import RegularizedGap
-from optgap.losses.residual import Huber
+from optgap.methods.contender import Contender
+from optgap.problems.knapsack import FractionalKnapsack
 from optgap.problems.problem import Problem
-from optgap.solvers.fit import fit
 from optgap.studies.custom_problem import File, Name, ProblemSettings
 from optgap.studies.settings import Cell, Count, Positive, Several
-from optgap.studies.study import Case, Method, Outcome, Row, Step, Study, program_sizes
+from optgap.studies.study import Case, Outcome, Row, Step, Study
 
 MIN_ROWS = 10
 READING = {"sheet", "decimal", "date_format", "features", "cost_columns", "time"}
@@ -48,9 +47,7 @@ class CustomStudy(Study):
     """The share of the rows to test on."""
     curve_points: Annotated[Count, Field(le=20)] = 4
     """Training sizes on the learning curve. Each is half of the next."""
-    methods: Several[
-        Literal["mean", "ls", "spo_plus", "absolute", "huber", "reg", "random_forest"]
-    ] = ["mean", "ls", "spo_plus", "random_forest"]
+    methods: Several[str] = ["mean", "ls", "spo_plus", "random_forest"]
     """What to compare. `mean` uses no features, and `reg` needs a knapsack."""
     huber_threshold: Positive = 1.0
     """The threshold of `huber`, in the units of the costs."""
@@ -71,8 +68,6 @@ class CustomStudy(Study):
         return {key: [value] for key, value in cell.items()}
 
     def check(self) -> None:
-        if "reg" in self.methods and self.problem.kind != "knapsack":
-            raise ValueError("the method reg needs a problem of kind: knapsack")
         history = self._read()
         rows = len(history.costs)
         training = _training_rows(self.cells()[0], history.times)
@@ -98,8 +93,8 @@ class CustomStudy(Study):
         }
         return [{key: getattr(self, key) for key in keys.get(method, [])}]
 
-    def milp_seconds(self, method: str, options: Cell) -> float:
-        return self.curve_points * self.time_limit if method == "reg" else 0.0
+    def milp_seconds(self, method: Contender) -> float:
+        return self.curve_points * method.milp_seconds()
 
     def extra_tables(self) -> list[str]:
         return ["custom_gaps", "custom_decisions"]
@@ -107,11 +102,14 @@ class CustomStudy(Study):
     def step_tables(self) -> dict[str, list[Step]]:
         return {"custom_data": list(self.data({}).values())}
 
-    def program_sizes(self) -> list[tuple[int, bool]]:
+    def problem_class(self) -> type[Problem]:
+        return FractionalKnapsack if self.problem.kind == "knapsack" else Problem
+
+    def largest_training(self) -> tuple[int, int, bool]:
         history = self._read()
         n = _training_rows(self.cells()[0], history.times)
         quadratic = history.problem.hessian is not None
-        return program_sizes(self.methods, n, len(history.variables), quadratic)
+        return n, len(history.variables), quadratic
 
     def figures(self) -> list[str]:
         return ["custom_comparison", "custom_learning_curve"]
@@ -133,22 +131,23 @@ class CustomStudy(Study):
         return {"training": training, "test": np.sort(test)}
 
     @staticmethod
-    def run(case: Case, drawn: Mapping[str, Array], method: Method) -> Outcome:
+    def run(case: Case, drawn: Mapping[str, Array], method: Contender) -> Outcome:
         problem, history = _load(case.data["history"])
         training, test = drawn["training"], drawn["test"]
         features, costs = history["features"], history["costs"]
         best = problem.decide(costs[test])
         optima = problem.objective(best, costs[test])
         places = [{"row": history["rows"][i], "time": history["times"][i]} for i in test]
+        in_time = case.cell["split"] == "time"
         fits: list[Row] = []
         by_row: list[Row] = []
         for n in _curve_sizes(len(training), case.cell["curve_points"]):
             rows = training[-n:]
-            model, outcome = _train(case, method, problem, features[rows], costs[rows])
-            decisions = problem.decide(model(features[test]).reshape(len(test), -1))
+            trained = case.train(method, problem, features[rows], costs[rows], in_time=in_time)
+            decisions = problem.decide(trained.predict(features[test]))
             gaps = problem.excess(decisions, best, costs[test])
             means = {"n": n, "mean_gap": gaps.mean(), "mean_optimum": optima.mean()}
-            fits.append(means | outcome.rows["custom"][0])
+            fits.append(means | trained.columns())
             by_row += [{"n": n, **at, "gap": gap} for at, gap in zip(places, gaps, strict=True)]
         # The prefix keeps a variable's name from being taken for a formula, or for another column.
         columns = ["gap", *(f"x_{name}" for name in history["variables"])]
@@ -157,7 +156,7 @@ class CustomStudy(Study):
             for at, values in zip(places, np.column_stack([gaps, decisions]), strict=True)
         ]
         tables = {"custom": fits, "custom_gaps": by_row, "custom_decisions": decided}
-        return Outcome(tables, outcome.arrays)
+        return Outcome(tables, trained.arrays())
 
 
 def _training_rows(cell: Cell, times: Array) -> int:
@@ -177,35 +176,6 @@ def _load(folder: Path) -> tuple[Problem, dict[str, Array]]:
 
     with np.load(folder / "history.npz") as history:
         return build(json.loads((folder / "problem.json").read_bytes())), dict(history)
-
-
-def _train(
-    case: Case, method: Method, problem: Problem, features: Array, costs: Array
-) -> tuple[Any, Outcome]:
-    """A function from features to costs, and what there is to record of the fit."""
-    options, uncertified = method.options, Outcome({"custom": [{}]}, {})
-    if method.name == "mean":
-        return lambda new: np.tile(costs.mean(axis=0), (len(new), 1)), uncertified
-    if method.name == "random_forest":
-        from sklearn.ensemble import RandomForestRegressor  # slow to import
-
-        forest = RandomForestRegressor(
-            options["trees"],
-            min_samples_leaf=options["min_samples_leaf"],
-            random_state=case.streams("forest").integers(2**32),
-        )
-        # The trees round features to single precision, which a large offset would swamp.
-        centre = features.mean(axis=0)
-        forest.fit(features - centre, np.squeeze(costs))
-        return lambda new: forest.predict(new - centre), uncertified
-    loss: Any = method.name
-    if method.name == "huber":
-        loss = Huber(options["huber_threshold"])
-    elif method.name == "reg":
-        loss = RegularizedGap(options["lam"])
-    seconds = options.get("time_limit")
-    fitted = fit(problem, features, costs, loss=loss, solver=method.solver, time_limit=seconds)
-    return fitted.predict, Outcome.of(fitted, "custom", [{}])
 
 
 STUDY = CustomStudy

@@ -10,8 +10,8 @@ import pandas as pd
 
 from optgap.arguments import Array
 from optgap.data.readers.table import Table, read_table
+from optgap.labels import listed
 from optgap.problems.description import describe
-from optgap.problems.imported import listed
 from optgap.problems.problem import Problem
 from optgap.studies.custom_problem import ProblemSettings
 from optgap.studies.study import check_numbers

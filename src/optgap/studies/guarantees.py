@@ -8,12 +8,12 @@ from pydantic import Field
 
 from optgap.arguments import Array
 from optgap.data import knapsack, multinomial
+from optgap.methods.contender import Contender
 from optgap.problems.knapsack import FractionalKnapsack
 from optgap.problems.problem import Problem
 from optgap.problems.simplex import Simplex
-from optgap.solvers.fit import fit
 from optgap.studies.settings import Count, Grid, Several
-from optgap.studies.study import Case, Method, Outcome, Step, Study, check_samples, program_sizes
+from optgap.studies.study import Case, Outcome, Step, Study, check_samples
 
 # The simulators' settings in sections 6.2 and 6.3.
 ITEMS, ITEM_FEATURES, DEGREES, NOISE = 10, 5, (1, 3, 5), 0.1
@@ -22,7 +22,7 @@ FEWEST_SAMPLES = 10
 
 
 class GuaranteesStudy(Study):
-    methods: Several[Literal["ls", "spo_plus", "absolute", "huber"]] = ["ls", "spo_plus"]
+    methods: Several[str] = ["ls", "spo_plus"]
     """The losses whose fits are held against the bound."""
     simulator: Grid[Literal["knapsack", "multiclass"]] = ["knapsack", "multiclass"]
     """Where the data come from, as in the paper. Knapsacks take degrees 1, 3, 5 in turn."""
@@ -38,9 +38,9 @@ class GuaranteesStudy(Study):
     def check(self) -> None:
         check_samples(ITEMS, ITEM_FEATURES, max_n=max(self.max_n), test_size=max(self.test_size))
 
-    def program_sizes(self) -> list[tuple[int, bool]]:
+    def largest_training(self) -> tuple[int, int, bool]:
         m = ITEMS if "knapsack" in self.simulator else CLASSES
-        return program_sizes(self.methods, max(self.max_n), m, quadratic=False)
+        return max(self.max_n), m, False
 
     def step_tables(self) -> dict[str, list[Step]]:
         arguments = {"resolution": self.resolution}
@@ -67,13 +67,12 @@ class GuaranteesStudy(Study):
         return items | {"truth": truth, "features": features, "costs": costs}
 
     @staticmethod
-    def run(case: Case, drawn: Mapping[str, Array], method: Method) -> Outcome:
+    def run(case: Case, drawn: Mapping[str, Array], method: Contender) -> Outcome:
         from optgap.guarantees.bounds import excess_gap_bound  # SciPy is slow to import
         from optgap.guarantees.constants import diameter
 
         problem, features, means = _test_set(case, drawn)
-        training = drawn["features"], drawn["costs"]
-        fitted = fit(problem, *training, loss=method.name, solver=method.solver)
+        fitted = case.train(method, problem, drawn["features"], drawn["costs"])
         predicted = fitted.predict(features)
         # Given the features, both excess risks depend on the costs only through their mean.
         squared_excess = np.square(predicted - means).sum(axis=1).mean()

@@ -1,11 +1,15 @@
-"""The studies that a config can name: each module here that defines STUDY, under its own name."""
+"""The studies that a config can name: each module that defines STUDY, under its own name."""
 
-import re
-from pathlib import Path
+from optgap.discovery import defined_in, modules_defining
+from optgap.studies.study import Study
 
-# Read, not imported: the studies' helper modules may be slow to import.
-STUDIES = tuple(
-    source.stem
-    for source in sorted(Path(__file__).parent.glob("*.py"))
-    if re.search(r"^STUDY\b", source.read_text(encoding="utf-8"), re.MULTILINE)
-)
+STUDIES = dict(sorted(modules_defining("STUDY", "studies", "paper").items()))
+
+
+def study_named(name: str) -> type[Study]:
+    return defined_in(STUDIES[name], "STUDY")
+
+
+def figures_module(study: str) -> str:
+    """The module that has a function for each of the study's figures."""
+    return f"{STUDIES[study].rpartition('.')[0]}.figures.{study}"

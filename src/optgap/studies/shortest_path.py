@@ -1,17 +1,18 @@
 """An outside check: Elmachtoub and Grigas's shortest paths, on the general `ConvexProgram`."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal
+from dataclasses import replace
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from optgap.arguments import Array
 from optgap.data import shortest_path as simulator
+from optgap.methods.contender import Contender
 from optgap.problems.region import check_size
-from optgap.solvers.fit import fit
 from optgap.studies.settings import Count, Grid, Several
-from optgap.studies.study import Case, Method, Outcome, Study, check_samples, program_sizes
+from optgap.studies.study import Case, Outcome, Study, check_samples
 
 LASSO_WEIGHTS = np.geomspace(1e-6, 100, 10)
 # Their squared error is halved and ours is not, so the same weight is twice the alpha.
@@ -19,8 +20,8 @@ ALPHA_PER_WEIGHT = {"ls": 2.0, "spo_plus": 1.0, "absolute": 1.0}
 
 
 class ShortestPathStudy(Study):
-    methods: Several[Literal["ls", "spo_plus", "absolute"]] = ["ls", "spo_plus", "absolute"]
-    """The losses to compare."""
+    methods: Several[str] = ["ls", "spo_plus", "absolute"]
+    """The methods to compare."""
     side: Grid[Annotated[Count, Field(ge=2)]] = [5]
     """Nodes along each side of the grid."""
     k: Grid[Count] = [5]
@@ -32,7 +33,7 @@ class ShortestPathStudy(Study):
     noise: Grid[Annotated[float, Field(ge=0, le=1)]] = [0.5]
     """The half-width of the multiplicative noise."""
     lasso: Grid[bool] = [True]
-    """Choose a lasso weight by the gap on n/4 further samples, as they do up to n = 1,000."""
+    """For their three losses, choose a lasso weight by the gap on n/4 further samples."""
     instances: Count = 10
     """Trials per cell."""
     test_size: Grid[Count] = [10_000]
@@ -43,10 +44,13 @@ class ShortestPathStudy(Study):
         check_size("side", edges)
         check_samples(edges, max(self.k), n=max(self.n), test_size=max(self.test_size))
 
-    def program_sizes(self) -> list[tuple[int, bool]]:
-        edges = simulator.count_edges(max(self.side))
-        sizes = program_sizes(self.methods, max(self.n), edges, quadratic=False)
-        return sizes + ([(max(self.n), True)] if "ls" in self.methods and any(self.lasso) else [])
+    def largest_training(self) -> tuple[int, int, bool]:
+        return max(self.n), simulator.count_edges(max(self.side)), False
+
+    def program_sizes(self, method: Contender) -> list[tuple[int, bool]]:
+        if method.name == "ls" and any(self.lasso):
+            return [(max(self.n), True)]
+        return super().program_sizes(method)
 
     def figures(self) -> list[str]:
         return ["shortest_path"]
@@ -60,17 +64,16 @@ class ShortestPathStudy(Study):
         return {"truth": truth, "features": features, "costs": costs}
 
     @staticmethod
-    def run(case: Case, drawn: Mapping[str, Array], method: Method) -> Outcome:
+    def run(case: Case, drawn: Mapping[str, Array], method: Contender) -> Outcome:
         from optgap.problems.convex_program import ConvexProgram  # SciPy is slow to import
 
         balance, supply = simulator.flow_balance(case.cell["side"])
         paths = ConvexProgram(A_eq=balance, b_eq=supply)
-        weights = LASSO_WEIGHTS if case.cell["lasso"] else np.zeros(1)
-        training = (paths, drawn["features"], drawn["costs"])
-        fits = [
-            fit(*training, loss=method.name, solver=method.solver, alpha=alpha)
-            for alpha in ALPHA_PER_WEIGHT[method.name] * weights
-        ]
+        weights, variants = np.zeros(1), [method]
+        if case.cell["lasso"] and method.name in ALPHA_PER_WEIGHT:
+            weights, alphas = LASSO_WEIGHTS, ALPHA_PER_WEIGHT[method.name] * LASSO_WEIGHTS
+            variants = [replace(method, params={"alpha": alpha}) for alpha in alphas]
+        fits = [case.train(one, paths, drawn["features"], drawn["costs"]) for one in variants]
         features, costs = _samples(case, drawn["truth"], "validation", max(case.cell["n"] // 4, 1))
         chosen = np.argmin([paths.gap(one.predict(features), costs).sum() for one in fits])
 
@@ -80,8 +83,8 @@ class ShortestPathStudy(Study):
         metrics = {
             "normalized_gap": gaps.sum() / paths.objective(best, costs).sum(),
             "lasso_weight": weights[chosen],
-            "all_seconds": sum(one.certificate.seconds for one in fits),
-            "all_fallbacks": sum(one.certificate.fallback is not None for one in fits),
+            "all_seconds": sum(one.seconds for one in fits),
+            "all_fallbacks": sum(one.columns().get("fallback") is not None for one in fits),
         }
         return Outcome.of(fits[chosen], "shortest_path", [metrics])
 

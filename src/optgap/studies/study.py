@@ -1,15 +1,17 @@
 """What a study is: a grid of cells, a way to draw an instance, and a way to score a method."""
 
-import importlib
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from optgap.arguments import Array
 from optgap.data.streams import Streams
-from optgap.solvers.fit import Fit
+from optgap.methods.contender import Contender
+from optgap.methods.method import Task
+from optgap.methods.train import Trained, train
+from optgap.problems.problem import Problem
 from optgap.studies.settings import Cell, Count, Settings, Several, Solver
 
 Row = dict[str, Any]
@@ -38,12 +40,13 @@ class Case:
     streams: Streams
     data: dict[str, Path]
 
-
-@dataclass(frozen=True)
-class Method:
-    name: str
-    solver: str
-    options: Cell
+    def train(
+        self, method: Contender, problem: Problem, features: Array, costs: Array, **task: Any
+    ) -> Trained:
+        """Tune and train a method. `task` are further fields of a `Task`."""
+        # The stream's name is that of the first method to need one. Stored results rest on it.
+        seed = int(self.streams("forest").integers(2**32))
+        return train(method, Task(problem, method.solver, seed, **task), features, costs)
 
 
 @dataclass(frozen=True)
@@ -54,12 +57,9 @@ class Outcome:
     arrays: dict[str, Array]
 
     @classmethod
-    def of(cls, fit: Fit, table: str, metrics: list[Row]) -> "Outcome":
-        """Put the fit's certificate beside its metrics, and keep its coefficients."""
-        shown = ("status", "objective", "bound", "solver", "fallback", "seconds")
-        health = {column: getattr(fit.certificate, column) for column in shown}
-        rows = [row | health for row in metrics]
-        return cls({table: rows}, {"coef": fit.coef, "intercept": fit.intercept})
+    def of(cls, trained: Trained, table: str, metrics: list[Row]) -> "Outcome":
+        """Put a fit's certificate and time beside its metrics, and keep its coefficients."""
+        return cls({table: [row | trained.columns() for row in metrics]}, trained.arrays())
 
 
 class Study(Settings):
@@ -69,7 +69,7 @@ class Study(Settings):
     know when a stored result still holds.
     """
 
-    methods: Several[Any]
+    methods: Several[str]
     instances: Count
     solver: Solver | None = None
     """Overrides the top-level `solver` for this study."""
@@ -81,12 +81,12 @@ class Study(Settings):
 
     @staticmethod
     @abstractmethod
-    def run(case: Case, drawn: Mapping[str, Array], method: Method) -> Outcome:
+    def run(case: Case, drawn: Mapping[str, Array], method: Contender) -> Outcome:
         """Train one method on one instance, and score it."""
 
     @abstractmethod
     def figures(self) -> list[str]:
-        """The functions of `optgap.report.figures.<study>` that draw this run's figures."""
+        """The functions of the study's module in `figures` that draw this run's figures."""
 
     def data(self, cell: Cell) -> dict[str, Step]:
         """The steps whose output a cell needs."""
@@ -96,9 +96,9 @@ class Study(Settings):
         """The combinations of settings that only this method has."""
         return [{}]
 
-    def milp_seconds(self, method: str, options: Cell) -> float:
-        """The time that one fit may spend in a MILP: 0 if it is convex, infinite if unknown."""
-        return 0.0
+    def milp_seconds(self, method: Contender) -> float:
+        """The time that one instance may spend in MILPs: 0 if none, and infinite if unknown."""
+        return method.milp_seconds()
 
     def extra_tables(self) -> list[str]:
         """The tables that `run` adds rows to, apart from the one named as the study."""
@@ -108,17 +108,21 @@ class Study(Settings):
         """Tables that join the files `<table>.csv` of these steps' output folders."""
         return {}
 
-    def program_sizes(self) -> list[tuple[int, bool]]:
-        """For a solver's licence: the largest training programs, as `program_sizes` gives them."""
-        return [(1, False)]
+    def problem_class(self) -> type[Problem]:
+        """What its problems are known to be, for a method that suits only some."""
+        return Problem
+
+    def largest_training(self) -> tuple[int, int, bool]:
+        """For a solver's licence: the most samples and variables, and whether there is a Q."""
+        return 1, 1, False
+
+    def program_sizes(self, method: Contender) -> list[tuple[int, bool]]:
+        """The most variables or rows that a general solver gets, and whether they form a QP."""
+        size = method.built_in and method.built_in.program_size
+        return [size(*self.largest_training())] if size else []
 
     def check(self) -> None:
         """Raise a `ValueError` for settings that cannot run. Only chosen studies are checked."""
-
-
-def study_named(name: str) -> type[Study]:
-    """The class that the study's module calls STUDY."""
-    return importlib.import_module(f"optgap.studies.{name}").STUDY
 
 
 def check_numbers(what: str, numbers: int) -> None:
@@ -131,16 +135,3 @@ def check_samples(m: int, k: int, **sizes: int) -> None:
     """The same for simulated samples of m costs and k features, with each size under its key."""
     for key, size in sizes.items():
         check_numbers(f"{key} times (m + k)", size * (m + k))
-
-
-def program_sizes(
-    methods: Sequence[str], n: int, m: int, quadratic: bool
-) -> list[tuple[int, bool]]:
-    """For each method that needs a solver: its most variables or rows, and whether it is a QP."""
-    sizes = {
-        "spo_plus": (n * m, quadratic),
-        "reg": (n * (8 * m + 3), False),
-        "absolute": (n, False),
-        "huber": (n, True),
-    }
-    return [sizes[method] for method in methods if method in sizes]

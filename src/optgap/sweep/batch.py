@@ -13,8 +13,10 @@ import numpy as np
 from optgap.arguments import Array
 from optgap.data.streams import Streams
 from optgap.files import whole, write_rows
+from optgap.methods.contender import Contender
+from optgap.studies.registry import study_named
 from optgap.studies.settings import Cell
-from optgap.studies.study import Case, Method, Outcome, Row, study_named
+from optgap.studies.study import Case, Outcome, Row
 from optgap.sweep.fingerprint import study_digest
 
 CODE_CHANGED = "The code has changed since this run began. Run the same command again."
@@ -68,7 +70,7 @@ class Batch:
     def run_alone(self, instance: int) -> Outcome:
         """One fit, with nothing written, for looking into a failure."""
         study, case = study_named(self.study), self.case(instance)
-        return study.run(case, study.draw(case), Method(**self.method))
+        return study.run(case, study.draw(case), Contender(**self.method))
 
     def fit_and_score(self, output: Path) -> None:
         """Write this batch's part of each table, and coefficients.npz."""
@@ -97,7 +99,7 @@ class Batch:
             yield instance, drawn
 
     def _outcomes(self) -> Iterator[tuple[int, Outcome]]:
-        study, method = study_named(self.study), Method(**self.method)
+        study, method = study_named(self.study), Contender(**self.method)
         with np.load(Path(self.drawn) / "instances.npz") as stored:
             names = [key.split("/")[1] for key in stored if key.startswith(f"{self.first}/")]
             for instance in range(self.first, self.stop):

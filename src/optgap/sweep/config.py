@@ -7,11 +7,17 @@ from typing import Annotated, Any, Literal, get_args
 import yaml
 from pydantic import Field, StringConstraints, ValidationError, create_model
 
-from optgap.solvers.errors import SolverError
+from optgap.errors import SolverError
+from optgap.methods.contender import Contender, users_function
+from optgap.methods.method import METHODS
+from optgap.problems.problem import Problem
 from optgap.solvers.licence import check_licence
-from optgap.studies.registry import STUDIES
+from optgap.studies.registry import STUDIES, study_named
 from optgap.studies.settings import Count, Natural, Settings, Several, Solver
-from optgap.studies.study import Study, study_named
+from optgap.studies.study import Study
+from optgap.sweep.own_methods import MethodName, OwnMethod
+
+StudyName = Literal[tuple(STUDIES)]  # type: ignore[valid-type]
 
 
 class ConfigError(ValueError):
@@ -29,12 +35,22 @@ class Run(Settings):
     """Outputs go to `results/<name>/`."""
     seed: Natural = 0
     """The root of every random stream."""
-    studies: Several[Literal[STUDIES]] = ["portfolio", "knapsack", "multiclass", "guarantees"]  # type: ignore[valid-type]
+    studies: Several[StudyName] = ["portfolio", "knapsack", "multiclass", "guarantees"]
     """The studies to run."""
     solver: Solver = "auto"
     """How to fit. `auto` is the fastest exact route."""
     batch_size: Annotated[Count, Field(le=10_000)] = 100
     """Instances per job. It changes no result."""
+    methods: dict[MethodName, OwnMethod] = {}
+    """Methods of your own, by name, which any study can then list beside the built-in ones."""
+
+    def contenders(self, study: Study) -> list[Contender]:
+        """Each of a study's methods, with each combination of the study's options for it."""
+        solver, found = study.solver or self.solver, []
+        for name in study.methods:
+            own = self.methods[name].definition() if name in self.methods else {}
+            found += [Contender(name, solver, options, **own) for options in study.options(name)]
+        return found
 
     def chosen(self) -> dict[str, Study]:
         return {name: getattr(self, name) for name in STUDIES if name in self.studies}
@@ -52,9 +68,28 @@ def load(raw: dict[str, Any]) -> Run:
     """Validate the keys and their types. A chosen study with no section gets its defaults."""
     try:
         studies = Config.model_validate(raw).studies
-        return Config.model_validate(raw | {name: raw.get(name) or {} for name in studies})
+        config = Config.model_validate(raw | {name: raw.get(name) or {} for name in studies})
     except ValidationError as error:
         raise ConfigError("\n".join(dict.fromkeys(map(_explain, error.errors())))) from None
+    _check_method_lists(config)
+    return config
+
+
+def _check_method_lists(config: Run) -> None:
+    if taken := [name for name in config.methods if name.lower() in METHODS]:
+        raise ConfigError(f"methods.{taken[0]}: a built-in method has this name. Choose another")
+    known = [*METHODS, *config.methods]
+    for name, study in config.chosen().items():
+        study.methods = sorted({one if one in known else one.lower() for one in study.methods})
+        if unknown := [method for method in study.methods if method not in known]:
+            raise ConfigError(
+                f"{name}.methods: should be one of {', '.join(known)} (got {unknown[0]!r}). "
+                "A list goes in brackets, and a method of your own under the top-level key methods"
+            )
+        for method in config.contenders(study):
+            needed = method.built_in.only_for if method.built_in else Problem
+            if not issubclass(study.problem_class(), needed):
+                raise ConfigError(f"{name}.methods: {method.name} needs a {needed.__name__}")
 
 
 def check(config: Run) -> None:
@@ -62,11 +97,21 @@ def check(config: Run) -> None:
     for name, study in config.chosen().items():
         try:
             study.check()
-            if (study.solver or config.solver) == "pyomo-gurobi":
-                for size, quadratic in study.program_sizes():
-                    check_licence(size, quadratic)
+            for method in config.contenders(study):
+                _check_method(study, method)
         except (ValueError, OSError, SolverError) as error:
             raise ConfigError(f"{name}: {error}") from None
+
+
+def _check_method(study: Study, method: Contender) -> None:
+    if method.estimator:
+        try:
+            users_function(method.estimator)
+        except ValueError as error:
+            raise ValueError(f"the method {method.name}: {error}") from None
+    if method.solver == "pyomo-gurobi":
+        for size, quadratic in study.program_sizes(method):
+            check_licence(size, quadratic)
 
 
 def check_yaml(path: Path) -> None:

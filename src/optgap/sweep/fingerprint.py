@@ -8,7 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from optgap.files import checksum
+from optgap.methods.contender import Contender
+from optgap.methods.method import METHODS
 from optgap.resources import PACKAGE, SCRIPTS
+from optgap.studies.registry import STUDIES
 
 # Every job follows the imports, and parsing the modules would add a third to its start-up.
 IMPORT = re.compile(r"^[ \t]*(?:from +(\S+) +)?import +(\([^)]*\)|.*)", re.MULTILINE)
@@ -35,7 +38,11 @@ def code_digest(*modules: str) -> str:
 def study_digest(study: str) -> str:
     """Covers all the code that draws, fits and scores a study's instances."""
     scripts = [checksum(SCRIPTS / name) for name in ("draw_instances.py", "fit_and_score.py")]
-    return digest(code_digest(f"optgap.studies.{study}", "optgap.sweep.batch"), scripts)
+    return digest(code_digest(STUDIES[study], "optgap.sweep.batch"), scripts)
+
+
+def method_digest(method: Contender) -> str:
+    return "" if method.estimator else code_digest(METHODS[method.base or method.name])
 
 
 def _source_of(module: str) -> Path | None:

@@ -5,7 +5,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from optgap.resources import SNAPSHOT
 from optgap.studies.settings import Cell
 from optgap.studies.study import Step, Study
 from optgap.sweep.config import ConfigError, Run
-from optgap.sweep.fingerprint import code_digest, digest, study_digest
+from optgap.sweep.fingerprint import code_digest, digest, method_digest, study_digest
 
 MAX_FITS = 2_000_000
 MAX_JOBS = 50_000
@@ -102,16 +102,15 @@ class Plan:
         key = digest(order, [Path(folder).name for folder in data.values()])
         drawn = f"{self.root}/instances/{name}/{key}"
         self._series[drawn] = Series(order | {"data": data})
-        solver = study.solver or self.config.solver
         folders: list[str] = []
-        for method in study.methods:
-            for options in study.options(method):
-                seconds = study.milp_seconds(method, options)
-                how = {"name": method, "solver": solver, "options": options}
-                kind = "milps" if seconds else "fits"
-                stem = f"{self.root}/{kind}/{name}/{method}-{digest(key, how)}"
-                self._series[stem] = Series(order | {"data": data, "method": how}, drawn, seconds)
-                folders += self._batches(stem, study.instances, _batch_size(self.config, seconds))
+        for method in self.config.contenders(study):
+            seconds, how = study.milp_seconds(method), asdict(method)
+            kind = "milps" if seconds else "fits"
+            stem = (
+                f"{self.root}/{kind}/{name}/{method.name}-{digest(key, how, method_digest(method))}"
+            )
+            self._series[stem] = Series(order | {"data": data, "method": how}, drawn, seconds)
+            folders += self._batches(stem, study.instances, _batch_size(self.config, seconds))
         return folders
 
     def _batches(self, stem: str, instances: int, size: int) -> Iterator[str]:
@@ -180,11 +179,10 @@ def check_size(config: Run) -> None:
     fits = jobs = 0
     for study in config.chosen().values():
         cells = math.prod(len(values) for values in study.grid().values())
-        for method in study.methods:
-            for options in study.options(method):
-                size = _batch_size(config, study.milp_seconds(method, options))
-                fits += cells * study.instances
-                jobs += cells * -(-study.instances // size)
+        for method in config.contenders(study):
+            size = _batch_size(config, study.milp_seconds(method))
+            fits += cells * study.instances
+            jobs += cells * -(-study.instances // size)
     if fits > MAX_FITS:
         raise ConfigError(f"the grid has {fits:,} fits, and the limit is {MAX_FITS:,}")
     if jobs > MAX_JOBS:

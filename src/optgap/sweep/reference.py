@@ -64,7 +64,11 @@ def _with_standard_bounds(schema: Schema) -> Schema:
 def _keys(section: type[Settings]) -> Iterator[tuple[str, Schema, type[Settings] | None]]:
     """Each key with its schema, and with its class if it is a section of its own."""
     for key, schema in _schema(section)["properties"].items():
-        is_list = any(one.get("type") == "array" for one in schema.get("anyOf", [schema]))
+        is_list = (
+            "additionalProperties" in schema
+            or any(one.get("type") == "array" for one in schema.get("anyOf", [schema]))
+            or "patternProperties" in schema
+        )
         yield key, schema, None if is_list else section_class(section, key)
 
 

@@ -1,0 +1,19 @@
+"""How deciding and training fail."""
+
+
+class SolverError(RuntimeError):
+    """No decision or fit could be had that passes its check. The message says why."""
+
+
+class UnboundedError(ValueError):
+    """A row of costs has no finite optimum, since `variable` can improve it without limit."""
+
+    def __init__(self, row: int, variable: int | str) -> None:
+        super().__init__(row, variable)
+        self.row, self.variable = row, variable
+
+    def __str__(self) -> str:
+        return (
+            f"row {self.row} of the costs has no finite optimum: the objective is unbounded, and "
+            f"variable {self.variable!r} runs away. Give that variable a bound"
+        )

@@ -1,0 +1,76 @@
+"""Match the labels of DataFrames and Arrow tables. A label is matched or refused, never ignored."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from optgap.arguments import Array, finite_array
+
+NAMES_SHOWN = 10
+Names = tuple[str, ...]
+
+
+def listed(names: Sequence[Any]) -> str:
+    more = f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
+    return ", ".join(map(repr, names[:NAMES_SHOWN])) + more
+
+
+def column_labels(table: Any) -> Names | None:
+    """A table's labels as text. None for an array, and for pandas' default of 0, 1, 2, ..."""
+    columns = getattr(type(table), "column_names", None) and table.column_names
+    return _unless_default(columns or getattr(table, "columns", None))
+
+
+def row_labels(table: Any) -> Names | None:
+    """The same for the index of a DataFrame or a Series."""
+    return _unless_default(_index(table))
+
+
+def positions(argument: str, labels: Names, names: Names, kind: str = "column") -> list[int]:
+    """Where each of `names` is among an argument's `labels`, which must be the same names."""
+    if repeated := [label for label, uses in Counter(labels).items() if uses > 1]:
+        raise ValueError(f"{argument} has more than one {kind} named {listed(repeated)}")
+    place = {label: j for j, label in enumerate(labels)}
+    if missing := [name for name in names if name not in place]:
+        raise ValueError(
+            f"{argument} has no {kind} for {listed(missing)}. Its labels are {listed(labels)}. "
+            "Rename them, or pass a plain array to match by position"
+        )
+    if extra := sorted(set(labels) - set(names)):
+        raise ValueError(f"{argument} has a {kind} {listed(extra)}, beside {listed(names)}")
+    return [place[name] for name in names]
+
+
+def columns_named(argument: str, table: Any, names: Names | None) -> Array:
+    """A finite matrix, with its columns in the order of `names` if both sides have labels."""
+    labels = column_labels(table)
+    if labels is None and hasattr(table, "columns"):
+        numbered = tuple(map(str, table.columns))
+        labels = numbered if names and set(names) == set(numbered) else None
+    order = positions(argument, labels, names) if labels and names else slice(None)
+    return np.ascontiguousarray(finite_array(argument, table, 2)[:, order])
+
+
+def check_same_rows(**tables: Any) -> None:
+    """Refuse tables whose indexes show the same rows in different orders."""
+    indexes = {name: index for name in tables if (index := _index(tables[name])) is not None}
+    for name, index in list(indexes.items())[1:]:
+        first, reference = next(iter(indexes.items()))
+        if not index.equals(reference) and Counter(index) == Counter(reference):
+            raise ValueError(
+                f"{first} and {name} have the same row labels in different orders. Use "
+                f"{name}.loc[{first}.index], or pass a plain array to match by position"
+            )
+
+
+def _index(table: Any) -> Any:
+    index = getattr(table, "index", None)
+    return None if callable(index) else index  # a list's index is a method
+
+
+def _unless_default(labels: Any) -> Names | None:
+    if labels is None or list(labels) == list(range(len(labels))):
+        return None
+    return tuple(map(str, labels))

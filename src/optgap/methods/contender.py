@@ -1,0 +1,77 @@
+"""A method as a config lists it: a built-in one or the user's own, with its settings."""
+
+import math
+import pkgutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from optgap.methods.method import Method, Params, Task, method_named
+
+TUNING_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Contender:
+    """Plain data, so that it can go in a job's order.
+
+    It is the user's `estimator` ("module:function"), or the built-in method `base`, or else the one
+    of its own `name`. `options` are the settings that the study gives it, and become columns of the
+    tables. `params` override them, and `tune` overrides both.
+    """
+
+    name: str
+    solver: str = "auto"
+    options: Params = field(default_factory=dict)
+    base: str | None = None
+    estimator: str | None = None
+    params: Params = field(default_factory=dict)
+    tune: dict[str, list[Any]] = field(default_factory=dict)
+
+    @property
+    def built_in(self) -> Method | None:
+        return None if self.estimator else method_named(self.base or self.name)
+
+    @property
+    def grid(self) -> dict[str, list[Any]]:
+        """The values to tune over."""
+        usual = self.built_in.tune if self.built_in else {}
+        return {key: usual[key] for key in usual if key not in self.params} | self.tune
+
+    def milp_seconds(self) -> float:
+        """The time that training once may spend in MILPs, tuning included."""
+        if not self.built_in:
+            return 0.0
+        candidates = math.prod(map(len, self.grid.values()))
+        fits = 1 + TUNING_FOLDS * candidates * (candidates > 1)
+        return fits * self.built_in.milp_seconds(self.options | self.params)
+
+    def make(self, task: Task, chosen: Params) -> Any:
+        """An estimator that is not yet fitted, with these values of the tuned settings."""
+        params = self.options | self.params | chosen
+        if self.built_in:
+            return self.built_in.make(task, **params)
+        estimator = users_function(str(self.estimator))(task.problem)
+        if not (hasattr(estimator, "fit") and hasattr(estimator, "predict")):
+            raise ValueError(f"{self.estimator} must return a regressor, not {estimator!r}")
+        settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
+        # A run has to repeat exactly, so no seed is left to chance.
+        unseeded = [k for k in settings if k.endswith("random_state") and settings[k] is None]
+        if params := dict.fromkeys(unseeded, task.seed) | params:
+            estimator.set_params(**params)
+        return estimator
+
+
+def users_function(name: str) -> Callable[..., Any]:
+    """What "module:function" names. The module is installed, or is in the working directory."""
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    try:
+        function = pkgutil.resolve_name(name)
+    except Exception as error:  # the user's module may raise anything as it loads
+        raise ValueError(f"cannot import {name}: {type(error).__name__}: {error}") from error
+    if not callable(function):
+        raise ValueError(f"{name} is not a function")
+    return function

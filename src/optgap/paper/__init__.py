@@ -1,0 +1,1 @@
+"""The paper's three studies, its claims, and where a run departs from its protocol."""

@@ -1,0 +1,1 @@
+"""Figures 2 to 4, a module per study."""

@@ -1,0 +1,69 @@
+"""Score any regressor by the decisions that it leads to. Nothing here imports scikit-learn."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from optgap.arguments import Array
+from optgap.labels import Names, check_same_rows, column_labels, positions
+from optgap.problems.problem import Problem, check_problem
+from optgap.solvers.fit import shares_of
+
+
+def gap_scorer(problem: Problem) -> "GapScorer":
+    """A scikit-learn scorer, `scorer(regressor, X, y)`, that gives minus the mean gap.
+
+    If the problem's costs have names, the columns of a DataFrame y match them in any order. A
+    regressor predicts in the order of its training columns, so y must be in that order too, as it
+    is in cross-validation. optgap's own predictors have matched the names, and take any order.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyRegressor
+    >>> from optgap import Simplex, gap_scorer
+    >>> features, costs = [[0], [1]], [[1, 2], [5, 2]]
+    >>> mean = DummyRegressor().fit(features, costs)  # always picks the second option
+    >>> gap_scorer(Simplex(2))(mean, features, costs)
+    -0.5
+    """
+    check_problem(problem)
+    return GapScorer(problem)
+
+
+@dataclass(frozen=True)
+class GapScorer:
+    problem: Problem
+
+    def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        check_same_rows(X=X, y=y, sample_weight=sample_weight)
+        predicted, labels = as_columns(estimator.predict(X)), _own_order(estimator)
+        labels = column_labels(predicted) or labels or column_labels(y)
+        names = self.problem.cost_names or labels
+        actual = self.problem.cost_matrix("y", as_columns(y), names)
+        predicted = self.problem.cost_matrix("the prediction", np.asarray(predicted))
+        if names and labels:
+            predicted = predicted[:, positions("the prediction", labels, names)]
+        return -mean_gap(self.problem, predicted, actual, sample_weight)
+
+
+def mean_gap(problem: Problem, predicted: Array, actual: Array, sample_weight: Any) -> float:
+    gaps = problem.gap(predicted, actual)
+    return float(np.average(gaps, weights=shares_of(sample_weight, len(gaps))))
+
+
+def as_columns(costs: Any) -> Any:
+    """Take a vector for a single column of costs. A table keeps its labels."""
+    if hasattr(costs, "columns"):
+        return costs
+    array = np.asarray(costs)
+    return array[:, None] if array.ndim == 1 else array
+
+
+def _own_order(estimator: Any) -> Names | None:
+    """The costs' names, if one of optgap's predictors ends this pipeline or won this search."""
+    if hasattr(estimator, "best_estimator_"):
+        return _own_order(estimator.best_estimator_)
+    if hasattr(estimator, "steps"):
+        return _own_order(estimator.steps[-1][1])
+    return getattr(estimator, "cost_names_", None)
