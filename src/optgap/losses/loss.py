@@ -1,7 +1,9 @@
 """What every loss is: a value and a gradient."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import ClassVar, Self
+
+import numpy as np
 
 from optgap.arguments import Array
 from optgap.problems.problem import Problem
@@ -18,7 +20,8 @@ class Loss(ABC):
     ----------
     convex
         Set it to True if the loss is convex in the prediction and never negative. Training then
-        proves a lower bound, and so can certify its fit.
+        minimises it, and certifies the fit. Any other loss guides gradient steps from least
+        squares, for as long as they improve the decisions on held-out samples.
 
     Examples
     --------
@@ -54,6 +57,42 @@ class Loss(ABC):
         """Override this where both come from the same decisions."""
         return self.value(problem, predicted, costs), self.gradient(problem, predicted, costs)
 
+    def prepared(self, problem: Problem, costs: Array, rng: np.random.Generator) -> Self:
+        """The loss to use for one training on these costs. By default it is this one.
+
+        Training calls this once, and then asks the result about batches of the samples. A loss
+        that needs the costs' scale, random numbers or a pool of decisions returns a copy that
+        holds them, and may change that copy as it goes. `rng` is seeded by `random_state`.
+        """
+        return self
+
     def has_max_form(self, problem: Problem) -> bool:
         """Whether this is a `ConvexLoss` that can state itself as a program, on this problem."""
         return False
+
+
+def spread_of(costs: Array) -> float:
+    """A unit for changes of a prediction: the costs' mean distance from their column's mean.
+
+    If they do not vary, it is their mean size, or else 1.
+    """
+    size, spread = np.abs(costs).mean(), np.abs(costs - costs.mean(axis=0)).mean()
+    return float(spread if spread > 1e-12 * size else size or 1.0)
+
+
+def checked(loss: Loss, part: str, result: object, shape: tuple[int, ...]) -> Array:
+    """What `part` of a loss returned, if it has this shape and is finite."""
+    name = f"{type(loss).__name__}.{part}"
+    try:
+        array = np.asarray(result, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"loss: {name} must return an array of numbers: {error}") from None
+    if array.shape != shape:
+        each = "a number" if len(shape) == 1 else "a row"
+        raise ValueError(
+            f"loss: {name} must return {each} per sample, of shape {shape}, "
+            f"but it returned shape {array.shape}"
+        )
+    if not np.isfinite(array).all():
+        raise ValueError(f"loss: {name} must be finite, but it returned NaN or infinity")
+    return array

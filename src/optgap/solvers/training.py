@@ -8,10 +8,11 @@ from typing import Protocol, cast
 
 import numpy as np
 
+from optgap import progress
 from optgap.arguments import Array
 from optgap.errors import SolverError, UnboundedError
 from optgap.losses.convex import ConvexLoss, MaxForm
-from optgap.losses.loss import Loss
+from optgap.losses.loss import Loss, checked
 from optgap.problems.problem import Problem
 from optgap.solvers.certificate import TOLERANCE, Certificate, Fit, allowance
 from optgap.solvers.design import Design
@@ -49,6 +50,10 @@ class Training:
         """On the clock of `time.perf_counter`."""
         return self.controls.began + (self.controls.time_limit or np.inf)
 
+    @property
+    def is_late(self) -> bool:
+        return time.perf_counter() > self.deadline
+
     @cached_property
     def form(self) -> MaxForm:
         """Only for a loss that has one."""
@@ -74,6 +79,8 @@ class Training:
         except UnboundedError:
             self.problem.best(self.costs)  # true costs with no optimum are the caller's to mend
             return np.inf
+        if not self.loss.has_max_form(self.problem):
+            losses = checked(self.loss, "value", losses, (len(self.costs),))
         return self.design.mean(losses) + self.design.penalty(weights)
 
     def is_tight(self, objective: float, bound: float) -> bool:
@@ -87,6 +94,22 @@ class Training:
     def fit(self, weights: Array, objective: float, bound: float, status: str, route: str) -> Fit:
         certificate = Certificate(objective, bound, status, route, seconds=0.0)
         return Fit(*self.design.coefficients(weights), certificate)
+
+    def at_limit(
+        self, route: str, weights: Array, bound: float = 0.0, objective: float | None = None
+    ) -> Fit:
+        """What a route returns when its time is up: its best weights, if the user asked for them.
+
+        `bound` must be proved. Unless their `objective` is given, least squares replaces weights
+        that are worse than it.
+        """
+        if self.controls.on_limit != "keep":
+            raise SolverError(f"{route} ran out of time")
+        if objective is None:
+            others = [] if weights is self.guess or not np.isfinite(weights).all() else [weights]
+            scored = [(self.objective(candidate), candidate) for candidate in [*others, self.guess]]
+            objective, weights = min(scored, key=lambda pair: pair[0])
+        return self.fit(weights, objective, min(bound, objective), "time_limit", route)
 
 
 class Route(Protocol):
@@ -102,7 +125,7 @@ class Route(Protocol):
 
 
 def first_answer(training: Training, routes: Iterable[Route]) -> Fit:
-    """Try the routes that suit, in order. The certificate says why any of them failed."""
+    """Try the routes that suit, in order. The certificate, or the error, says why any failed."""
     failures: list[str] = []
     obstacles: list[str] = []
     for route in routes:
@@ -110,13 +133,21 @@ def first_answer(training: Training, routes: Iterable[Route]) -> Fit:
             obstacles.append(f"{route.NAME}: {obstacle}")
             continue
         try:
-            fitted = route.solve(training)
+            with progress.shown(route.NAME):
+                return after(failures, route.solve(training))
         except SolverError as error:
-            failures.append(str(error))
-            if time.perf_counter() > training.deadline:
-                reasons = "; ".join(failures)
-                raise SolverError(f"time_limit passed with no certified fit: {reasons}") from None
-        else:
-            fallback = "; ".join(failures) or None
-            return replace(fitted, certificate=replace(fitted.certificate, fallback=fallback))
+            failures.append(str(error) if route.NAME in str(error) else f"{route.NAME}: {error}")
+        if training.is_late:
+            raise SolverError(
+                f"time_limit passed with no certified fit: {'; '.join(failures)}. "
+                "With on_limit='keep', a fit keeps the best coefficients that it has found"
+            )
     raise SolverError("; ".join(failures) or f"no solver suits this fit ({'; '.join(obstacles)})")
+
+
+def after(failures: list[str], fitted: Fit) -> Fit:
+    """The fit, with a certificate that says what was tried before."""
+    if not failures:
+        return fitted
+    fallback = "; ".join(filter(None, [*failures, fitted.certificate.fallback]))
+    return replace(fitted, certificate=replace(fitted.certificate, fallback=fallback))
