@@ -3,12 +3,14 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from optgap.arguments import Array, count, finite_array, one_of, positive, truth_value
 from optgap.losses.catalogue import loss_named
+from optgap.losses.reg import RegularizedGap
 from optgap.problems.problem import Problem, check_problem
 from optgap.solvers.certificate import Fit
 from optgap.solvers.convex_routes import fit_convex
@@ -45,16 +47,27 @@ def fit(
     if training.loss.has_max_form(problem):
         fitted = fit_convex(training)
     else:
-        fitted = first_answer(training, _routes())
+        fitted = first_answer(training, _routes(training))
     seconds = time.perf_counter() - checked.began
     return replace(fitted, certificate=replace(fitted.certificate, seconds=seconds))
 
 
-def _routes() -> Iterator[Route]:
+def _routes(training: Training) -> Iterator[Route]:
     """For a loss that is only a value and a gradient. Each is imported when its turn comes."""
-    from optgap.solvers import milp_fit
+    loss, solver = training.loss, training.controls.solver
+    if isinstance(loss, RegularizedGap):
+        from optgap.solvers import milp_fit
 
-    yield milp_fit
+        yield milp_fit
+        return
+    if solver != "auto":
+        raise ValueError(
+            f"solver={solver!r} needs training to be one linear or quadratic program, which "
+            f"{type(loss).__name__} on {training.problem!r} is not. Use solver='auto'"
+        )
+    from optgap.solvers import gradient_steps
+
+    yield gradient_steps
 
 
 def samples(
@@ -103,4 +116,7 @@ def _checked(controls: Controls) -> Controls:
         positive("time_limit", controls.time_limit)
     if controls.work_limit is not None:
         count("work_limit", controls.work_limit)
+    seed = controls.random_state
+    if not isinstance(seed, Integral) or isinstance(seed, bool) or int(seed) < 0:
+        raise ValueError(f"random_state must be a whole number, 0 or more, but is {seed!r}")
     return controls

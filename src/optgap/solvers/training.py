@@ -31,6 +31,7 @@ class Controls:
     work_limit: int | None = None
     start: str = "descent"
     random_state: int = 0
+    milp: bool = True  # False: the regularized gap keeps its start, and no MILP is solved
     began: float = field(default_factory=time.perf_counter)
 
 
