@@ -116,7 +116,7 @@ def _checked(controls: Controls) -> Controls:
         positive("time_limit", controls.time_limit)
     if controls.work_limit is not None:
         count("work_limit", controls.work_limit)
-    seed = controls.random_state
+    seed = 0 if controls.random_state is None else controls.random_state
     if not isinstance(seed, Integral) or isinstance(seed, bool) or int(seed) < 0:
         raise ValueError(f"random_state must be a whole number, 0 or more, but is {seed!r}")
     return controls

@@ -30,7 +30,7 @@ class Controls:
     on_limit: str = "raise"
     work_limit: int | None = None
     start: str = "descent"
-    random_state: int = 0
+    random_state: int | None = 0
     milp: bool = True  # False: the regularized gap keeps its start, and no MILP is solved
     began: float = field(default_factory=time.perf_counter)
 
