@@ -2,19 +2,18 @@
 
 from typing import Self
 
-import numpy as np
-
 from optgap.arguments import Array
 from optgap.methods.method import Look, Method
+from optgap.predictors.models.model import Constant
 
 
 class Mean:
     def fit(self, features: Array, costs: Array) -> Self:
-        self.mean_ = costs.mean(axis=0)
+        self.model_ = Constant(costs.mean(axis=0))
         return self
 
     def predict(self, features: Array) -> Array:
-        return np.tile(self.mean_, (len(features), 1))
+        return self.model_.predict(features)
 
 
 METHOD = Method(

@@ -2,8 +2,13 @@
 
 from typing import Any, Self
 
+import numpy as np
+
 from optgap.arguments import Array
 from optgap.methods.method import Look, Method, Task
+from optgap.predictors.models.features import Scaling, item_traits
+from optgap.predictors.models.model import Chain, Model
+from optgap.predictors.models.trees import Trees
 
 
 class Forest:
@@ -14,16 +19,20 @@ class Forest:
         self.forest = RandomForestRegressor(**defaults | params)
 
     def fit(self, features: Array, costs: Array) -> Self:
+        """With features per item, one forest serves all items, and sees which item it is."""
         # The trees round features to single precision, which a large offset would swamp.
-        self.centre_ = features.mean(axis=0)
-        self.forest.fit(self._centred(features), costs[:, 0] if costs.shape[1] == 1 else costs)
+        centre = features.reshape(-1, features.shape[-1]).mean(axis=0)
+        steps: tuple[Model, ...] = (Scaling(centre, np.ones_like(centre)),)
+        if features.ndim == 3:
+            steps += (item_traits(costs),)
+        rows = Chain(steps).predict(features)
+        rows = rows.reshape(-1, rows.shape[-1])
+        self.forest.fit(rows, costs.ravel() if costs.size == len(rows) else costs)
+        self.model_ = Chain((*steps, Trees.of_forest(self.forest)))
         return self
 
     def predict(self, features: Array) -> Array:
-        return self.forest.predict(self._centred(features))
-
-    def _centred(self, features: Array) -> Array:
-        return (features - self.centre_).reshape(len(features), -1)
+        return self.model_.predict(features)
 
 
 METHOD = Method(

@@ -1,33 +1,37 @@
 """What all of optgap's predictors share, whatever their model."""
 
 from abc import ABC, abstractmethod
+from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin, clone
-from sklearn.utils import Tags
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from optgap.arguments import Array
 from optgap.labels import check_same_rows, column_labels, columns_named
+from optgap.predictors import saving
+from optgap.predictors.inputs import Inputs, all_labels, feature_names_of
+from optgap.predictors.models.description import build_model, describe_model
+from optgap.predictors.models.model import Model
+from optgap.predictors.saving import Document
 from optgap.predictors.scoring import as_columns, mean_gap
 from optgap.problems.problem import Problem
 from optgap.solvers.fit import samples
 
 
 class Predictor(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
-    """A regressor of a problem's costs. A subclass writes `_fit` and `_predict`, on arrays."""
+    """A regressor of a problem's costs. A subclass writes `_fit`, which sets `model_`."""
 
     problem: Problem
+    model_: Model
 
     @abstractmethod
     def _fit(self, features: Array, costs: Array, shares: Array) -> None:
         """Set the attributes that end in an underscore. Every sample's share is positive."""
-
-    @abstractmethod
-    def _predict(self, features: Array) -> Array:
-        """The costs (n, m), for features of the shape that `_fit` got."""
 
     # scikit-learn takes any argument that is not called X or y for metadata.
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -46,49 +50,101 @@ class Predictor(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
         if y is None:
             raise ValueError("fit requires y to be passed, but the target y is None")
         check_same_rows(X=X, y=y, sample_weight=sample_weight)
-        draft = clone(self)
-        features, costs = validate_data(draft, X, allow_nd=True), as_columns(y)
+        draft = type(self)(**self.get_params(deep=False))
+        features, costs = validate_data(draft, X, allow_nd=True, dtype=float), as_columns(y)
         draft._fit(*samples(self.problem, features, costs, sample_weight))
-        draft.n_features_in_, draft._per_item = features.shape[-1], features.ndim == 3
-        draft._flat = np.asarray(y).ndim == 1
-        draft._feature_labels = column_labels(X)
-        draft.cost_names_ = self.problem.cost_names or column_labels(y)
-        self.__dict__.pop("feature_names_in_", None)
-        self.__dict__.update(vars(draft) | self.get_params(deep=False))
-        return self
+        inputs = Inputs(
+            n_features=features.shape[-1],
+            per_item=features.ndim == 3,
+            feature_names=feature_names_of(draft),
+            feature_labels=all_labels(X),
+            cost_names=self.problem.cost_names or all_labels(y),
+            flat=np.asarray(y).ndim == 1,
+        )
+        vars(self).update(vars(draft))
+        return self._expect(inputs)
 
     def predict(self, X: ArrayLike) -> Array:
         """The predicted costs, in the problem's order: (n, m), or (n,) if y was."""
         costs = self._costs(X)
-        return costs[:, 0] if self._flat else costs
+        return costs[:, 0] if self._inputs.flat else costs
 
     def decide(self, X: ArrayLike) -> Array:
         """The optimal decisions for the predicted costs: (n, variables)."""
         return self.problem.decide(self._costs(X))
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Minus the mean gap, so that higher is better."""
+        """Minus the mean gap, so that higher is better. The arguments are as in `fit`."""
         check_same_rows(X=X, y=y, sample_weight=sample_weight)
         predicted = self._costs(X)
         actual = self.problem.cost_matrix("y", as_columns(y), self.cost_names_)
         return -mean_gap(self.problem, predicted, actual, sample_weight)
+
+    def save(self, path: str | Path) -> None:
+        """Write the problem, the settings and all that was fitted as JSON, for `optgap.load`."""
+        check_is_fitted(self, "cost_names_")
+        settings = saving.describe_settings(self.get_params(deep=False))
+        # A subclass of the user's is saved as the class of ours that it extends.
+        ours = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("optgap."))
+        saving.write(path, ours.__name__, asdict(self._inputs) | self._describe_fit() | settings)
+
+    @classmethod
+    def load(cls, path: str | Path, *, problem: Problem | None = None) -> Self:
+        """`optgap.load`, for a file that holds a predictor of this class."""
+        with saving.opened(path) as (kind, document):
+            if kind not in [parent.__name__ for parent in cls.__mro__]:
+                raise ValueError(f"it holds a {kind}, not a {cls.__name__}. Use optgap.load")
+            return cls._from_document(document, problem)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.regressor_tags.poor_score = True  # the score is not R^2, and is never above 0
         return tags
 
+    def _describe_fit(self) -> Document:
+        return {"model": describe_model(self.model_)}
+
+    def _build_fit(self, document: Document) -> None:
+        self.model_ = build_model(document["model"])
+
+    @classmethod
+    def _from_document(cls, document: Document, problem: Problem | None) -> Self:
+        predictor = cls(**saving.build_settings(document, problem))
+        problem = predictor.problem
+        predictor._build_fit(document)
+        inputs = Inputs.read(document, problem)
+        trial = predictor.model_.predict(np.zeros((2, *inputs.sample_shape(problem))))
+        if trial.shape != (2, problem.n_costs):
+            raise ValueError(f"its model must have a row for each cost of {problem!r}")
+        return predictor._expect(inputs)
+
+    def _expect(self, inputs: Inputs) -> Self:
+        """The last step of fitting."""
+        self._inputs = inputs
+        self.n_features_in_, self.cost_names_ = inputs.n_features, inputs.cost_names
+        vars(self).pop("feature_names_in_", None)
+        if inputs.feature_names:
+            self.feature_names_in_ = np.array(inputs.feature_names, dtype=object)
+        return self
+
     def _costs(self, features: Any) -> Array:
         check_is_fitted(self, "cost_names_")
-        if self._per_item:
-            features = validate_data(clone(self), features, allow_nd=True)
-            if features.shape[1:] != (shape := (self.problem.n_costs, self.n_features_in_)):
+        inputs = self._inputs
+        if inputs.per_item:
+            features = check_array(features, allow_nd=True, dtype=float, input_name="X")
+            if features.shape[1:] != (shape := inputs.sample_shape(self.problem)):
                 raise ValueError(
                     f"X must have shape (n, {shape[0]}, {shape[1]}), as it had in fit, "
                     f"but it has shape {features.shape}"
                 )
-            return self._predict(features)
-        # scikit-learn checks only labels that are text.
-        if self._feature_labels and not hasattr(self, "feature_names_in_"):
-            features = columns_named("X", features, self._feature_labels)
-        return self._predict(validate_data(self, features, reset=False))
+            return self.model_.predict(features)
+        if inputs.feature_labels and self._has_unchecked_labels(features):
+            return self.model_.predict(columns_named("X", features, inputs.feature_labels))
+        return self.model_.predict(validate_data(self, features, reset=False, dtype=float))
+
+    def _has_unchecked_labels(self, table: Any) -> bool:
+        """scikit-learn compares labels only where those of both tables are text."""
+        if not self._inputs.feature_names:
+            return hasattr(table, "columns")
+        is_pandas = hasattr(table, "iloc") and column_labels(table) is not None
+        return is_pandas and not any(isinstance(label, str) for label in table.columns)

@@ -1,17 +1,19 @@
 """The scikit-learn estimator that joins a problem, a loss and a solver."""
 
-from pathlib import Path
-from typing import Any, Self
+from dataclasses import asdict
+from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
-from optgap.arguments import Array
+from optgap.arguments import Array, finite_array
 from optgap.predictors.base import Predictor
-from optgap.predictors.saving import SavedPredictor
+from optgap.predictors.models.model import Affine
+from optgap.predictors.saving import Document
 from optgap.problems.problem import Problem
-from optgap.solvers.certificate import TOLERANCE, Fit
+from optgap.solvers.certificate import TOLERANCE, Certificate, Fit
 from optgap.solvers.fit import fit
+
+INFINITIES = {"bound": -np.inf, "objective": np.inf}
 
 
 class LinearPredictor(Predictor):
@@ -77,35 +79,30 @@ class LinearPredictor(Predictor):
         self.on_limit = on_limit
         self.random_state = random_state
 
+    @property
+    def model_(self) -> Affine:  # type: ignore[override]
+        return Affine(self.coef_, self.intercept_)
+
     def _fit(self, features: Array, costs: Array, shares: Array) -> None:
         settings = self.get_params(deep=False)
-        fitted = fit(features=features, costs=costs, sample_weight=shares, **settings)
+        self._keep(fit(features=features, costs=costs, sample_weight=shares, **settings))
+
+    def _keep(self, fitted: Fit) -> None:
         self.coef_, self.intercept_ = fitted.coef, fitted.intercept
         self.certificate_ = fitted.certificate
 
-    def _predict(self, features: Array) -> Array:
-        return Fit(self.coef_, self.intercept_, self.certificate_).predict(features)
+    def _describe_fit(self) -> Document:
+        certificate = asdict(self.certificate_)
+        # JSON has no infinity, which is the bound of a fit that proves nothing.
+        infinite = [key for key in INFINITIES if certificate[key] == INFINITIES[key]]
+        certificate |= dict.fromkeys(infinite)
+        return {"coef": self.coef_, "intercept": self.intercept_, "certificate": certificate}
 
-    def save(self, path: str | Path) -> None:
-        """Write the problem, the settings, the coefficients and the certificate as JSON."""
-        check_is_fitted(self, "coef_")
-        names = getattr(self, "feature_names_in_", None)
-        SavedPredictor(
-            settings=self.get_params(deep=False),
-            fit=Fit(self.coef_, self.intercept_, self.certificate_),
-            feature_names=None if names is None else list(names),
-            flat=self._flat,
-        ).write(Path(path))
-
-    @classmethod
-    def load(cls, path: str | Path, *, problem: Problem | None = None) -> Self:
-        """Read what `save` wrote. Pass `problem` only if it is of a class of your own."""
-        saved = SavedPredictor.read(Path(path), problem)
-        model = cls(**saved.settings)
-        model.coef_, model.intercept_ = saved.fit.coef, saved.fit.intercept
-        model.certificate_, model._flat = saved.fit.certificate, saved.flat
-        model.n_features_in_, model._per_item = model.coef_.shape[-1], False
-        model.cost_names_, model._feature_labels = model.problem.cost_names, None
-        if saved.feature_names is not None:
-            model.feature_names_in_ = np.array(saved.feature_names, dtype=object)
-        return model
+    def _build_fit(self, document: Document) -> None:
+        coef = finite_array("coef", document["coef"], 1 if document["per_item"] else 2)
+        intercept = finite_array("intercept", document["intercept"], 1)
+        if len(intercept) != self.problem.n_costs:
+            raise ValueError(f"intercept must have a row for each cost of {self.problem!r}")
+        proved = document["certificate"]
+        infinite = {key: INFINITIES[key] for key in INFINITIES if proved[key] is None}
+        self._keep(Fit(coef, intercept, Certificate(**proved | infinite)))

@@ -1,102 +1,65 @@
-"""The file that holds a fitted predictor. docs/own-problem.md describes its format."""
+"""The file that holds a fitted predictor. docs/predictors.md describes its format."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from sklearn.model_selection import KFold, TimeSeriesSplit
 
-from optgap.arguments import count, finite_array
+from optgap.arguments import count
 from optgap.files import whole
+from optgap.labels import Names
 from optgap.losses.catalogue import LOSSES, loss_class
-from optgap.problems.description import build, describe
-from optgap.problems.problem import Problem
-from optgap.solvers.certificate import Certificate, Fit
+from optgap.problems.problem import Problem, check_problem
 
-FORMAT = "optgap.LinearPredictor"
+Document = dict[str, Any]
+FORMAT_PREFIX = "optgap."
 # Raise it with any change that an older release would misread, and keep reading the old versions.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+SPLITTERS = {splitter.__name__: splitter for splitter in (KFold, TimeSeriesSplit)}
 
 
-@dataclass(frozen=True)
-class SavedPredictor:
-    """`settings` are the estimator's parameters. `flat` says that its costs were a vector."""
-
-    settings: dict[str, Any]
-    fit: Fit
-    feature_names: list[str] | None
-    flat: bool
-
-    def write(self, path: Path) -> None:
-        settings = self.settings | {"loss": _describe_loss(self.settings["loss"])}
-        problem = settings.pop("problem")
-        document = {
-            "format": FORMAT,
-            "format_version": FORMAT_VERSION,
-            "feature_names": self.feature_names,
-            "cost_names": problem.cost_names,
-            "coef": self.fit.coef,
-            "intercept": self.fit.intercept,
-            "flat": self.flat,
-            "settings": settings,
-            "certificate": asdict(self.fit.certificate),
-            "problem": describe(problem),
-        }
-        # JSON has no infinity, which is the bound of a MILP that was stopped early.
-        if np.isinf(self.fit.certificate.bound):
-            document["certificate"]["bound"] = None
-        lines = [f'  "{key}": {_json(value)}' for key, value in document.items()]
-        with whole(path) as draft:
-            draft.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
-
-    @classmethod
-    def read(cls, path: Path, problem: Problem | None) -> Self:
-        try:
-            return cls._from_document(_document(path), problem)
-        except KeyError as error:
-            raise ValueError(f"{path} is damaged: it lacks {error}") from None
-        except (TypeError, AttributeError) as error:
-            raise ValueError(f"{path} is damaged: {error}") from None
-        except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
-
-    @classmethod
-    def _from_document(cls, document: dict[str, Any], problem: Problem | None) -> Self:
-        if problem is None:
-            if document["problem"] is None:
-                raise ValueError("its problem is of a class of your own, so pass it as `problem`")
-            problem = build(document["problem"])
-        coef = finite_array("coef", document["coef"], 2)
-        intercept = finite_array("intercept", document["intercept"], 1)
-        features, costs = document["feature_names"], document["cost_names"]
-        if not len(coef) == len(intercept) == problem.n_costs:
-            raise ValueError(f"coef and intercept must have a row for each cost of {problem!r}")
-        if costs and problem.cost_names and tuple(costs) != problem.cost_names:
-            raise ValueError(f"its costs are {costs}, but the problem's are {problem.cost_names}")
-        if features is not None and len(features) != coef.shape[1]:
-            raise ValueError("coef must have a column for each of feature_names")
-        proved = document["certificate"]
-        certificate = Certificate(
-            **proved | ({"bound": -np.inf} if proved["bound"] is None else {})
-        )
-        settings = document["settings"]
-        settings |= {"problem": problem, "loss": _build_loss(settings["loss"])}
-        return cls(settings, Fit(coef, intercept, certificate), features, document["flat"])
+def write(path: str | Path, kind: str, contents: Document) -> None:
+    """Write a predictor of the class named `kind`, with a line for each key."""
+    document = {"format": FORMAT_PREFIX + kind, "format_version": FORMAT_VERSION} | contents
+    lines = [f'  "{key}": {_json(value)}' for key, value in document.items()]
+    with whole(Path(path)) as draft:
+        draft.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
-def _document(path: Path) -> dict[str, Any]:
+@contextmanager
+def opened(path: str | Path) -> Iterator[tuple[str, Document]]:
+    """The name of the predictor's class, and the document. Errors in its use name the file."""
+    try:
+        document = _document(Path(path))
+        yield document["format"].removeprefix(FORMAT_PREFIX), document
+    except KeyError as error:
+        raise ValueError(f"{path} is damaged: it lacks {error}") from None
+    except (TypeError, AttributeError, IndexError, OverflowError, MemoryError) as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _document(path: Path) -> Document:
     try:
         document = json.loads(path.read_bytes())
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"it is not a saved predictor, which is JSON: {error}") from None
-    if not isinstance(document, dict) or document.get("format") != FORMAT:
+    if not isinstance(document, dict) or not str(document.get("format")).startswith(FORMAT_PREFIX):
         raise ValueError("it is not a saved predictor")
     if (version := count("format_version", document["format_version"])) > FORMAT_VERSION:
         raise ValueError(
             f"it has format version {version}, and this release reads up to version "
             f"{FORMAT_VERSION}. Upgrade optgap to a newer release"
         )
+    if version == 1:
+        first_row = document["coef"][0]
+        document |= {"n_features": len(first_row), "per_item": False, "feature_labels": None}
     return document
 
 
@@ -104,16 +67,59 @@ def _json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, allow_nan=False, default=lambda x: x.tolist())
 
 
+def names_in(document: Document, key: str, size: int, counted: str) -> Names | None:
+    if (names := document[key]) is None:
+        return None
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise ValueError(f"{key} must be a list of text, or null")
+    if len(names) != size:
+        raise ValueError(f"the {counted} must have a column for each of {key}, but have {size}")
+    return tuple(names)
+
+
+def describe_settings(settings: dict[str, Any]) -> Document:
+    """The keys "settings" and "problem", from an estimator's parameters."""
+    from optgap.problems.description import describe  # SciPy and Numba are slow to import
+
+    plain = {key: value for key, value in settings.items() if key != "problem"}
+    if "loss" in plain:
+        plain["loss"] = _describe_loss(plain["loss"])
+    if "cv" in plain:
+        plain["cv"] = _describe_cv(plain["cv"])
+    return {"settings": plain, "problem": describe(settings["problem"])}
+
+
+def build_settings(document: Document, problem: Problem | None) -> dict[str, Any]:
+    from optgap.problems.description import build
+
+    if problem is None:
+        if document["problem"] is None:
+            raise ValueError("its problem is of a class of your own, so pass it as `problem`")
+        problem = build(document["problem"])
+    check_problem(problem)
+    settings = document["settings"] | {"problem": problem}
+    for key, class_named in (("loss", loss_class), ("cv", SPLITTERS.__getitem__)):
+        if isinstance(arguments := settings.get(key), dict):
+            settings[key] = class_named(arguments.pop("name"))(**arguments)
+    return settings
+
+
 def _describe_loss(loss: Any) -> Any:
     """A loss outside the catalogue leaves only its class's name. Deciding does not need it."""
     if isinstance(loss, str):
         return loss
-    names = [name for name, module in LOSSES.items() if type(loss).__module__ == module]
-    return {"name": names[0]} | vars(loss) if names else type(loss).__name__
+    for name, module in LOSSES.items():
+        if type(loss).__module__ == module:
+            return {"name": name} | {key.name: getattr(loss, key.name) for key in fields(loss)}
+    return type(loss).__name__
 
 
-def _build_loss(description: Any) -> Any:
-    if isinstance(description, str):
-        return description
-    arguments = dict(description)
-    return loss_class(arguments.pop("name"))(**arguments)
+def _describe_cv(cv: Any) -> Any:
+    """So does a splitter other than the usual two, or one whose seed is not a number."""
+    if isinstance(cv, int | np.integer | None):
+        return cv
+    if type(cv) in SPLITTERS.values():
+        arguments = vars(cv)
+        if all(isinstance(value, int | np.integer | None) for value in arguments.values()):
+            return {"name": type(cv).__name__} | arguments
+    return type(cv).__name__
