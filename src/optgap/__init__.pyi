@@ -3,6 +3,7 @@ from .losses.loss import Loss as Loss
 from .losses.reg import RegularizedGap as RegularizedGap
 from .predictors.auto import AutoPredictor as AutoPredictor
 from .predictors.boosted import BoostedPredictor as BoostedPredictor
+from .predictors.frozen import save as save
 from .predictors.linear import LinearPredictor as LinearPredictor
 from .predictors.loading import load as load
 from .predictors.scoring import gap_scorer as gap_scorer

@@ -15,8 +15,8 @@ from optgap import ConvexProgram, FractionalKnapsack, Portfolio, Simplex
 def lowest_over(region, slope):
     """The minimum of a linear function, by SciPy."""
     equal = region.row_lower == region.row_upper
-    rows = {"A_ub": region.matrix[~equal], "b_ub": region.row_upper[~equal]}
-    rows |= {"A_eq": region.matrix[equal], "b_eq": region.row_upper[equal]}
+    rows = {"A_ub": region.dense[~equal], "b_ub": region.row_upper[~equal]}
+    rows |= {"A_eq": region.dense[equal], "b_eq": region.row_upper[equal]}
     return linprog(slope, **rows, bounds=np.column_stack([region.lower, region.upper])).fun
 
 
@@ -27,7 +27,7 @@ def test_decisions_are_feasible_and_no_direction_improves_them(make, seed):
     problem = make(rng)
     costs = rng.standard_normal((6, problem.n_costs)).round(seed % 2)
     decisions, region = problem.decide(costs), problem.region
-    rows = decisions @ region.matrix.T
+    rows = decisions @ region.dense.T
     assert (decisions >= region.lower - 1e-9).all() and (decisions <= region.upper + 1e-9).all()
     assert (rows >= region.row_lower - 1e-9).all() and (rows <= region.row_upper + 1e-9).all()
     for linear, decision in zip(problem.linear_term(costs), decisions, strict=True):
@@ -79,7 +79,7 @@ def test_shortest_paths_match_enumeration():
     rng = np.random.default_rng(0)
     grid = network(rng)
     flows = np.array(list(itertools.product([0, 1], repeat=12)))
-    paths = flows[(flows @ grid.region.matrix.T == grid.region.row_upper).all(axis=1)]
+    paths = flows[(flows @ grid.region.dense.T == grid.region.row_upper).all(axis=1)]
     costs = rng.standard_normal((200, 12))
     assert_allclose(grid.decide(costs), paths[(costs @ paths.T).argmin(axis=1)], atol=1e-12)
 
@@ -107,10 +107,6 @@ def test_a_set_of_one_point_has_no_gap():
         (lambda: ConvexProgram([[1, 1]], [-1]), "infeasible"),
         (lambda: ConvexProgram(A_eq=[[1, 1], [2, 2]], b_eq=[1, 3]), "infeasible"),
         (lambda: ConvexProgram(bounds=[(0, 1), (2, 1)]), "infeasible"),
-        (lambda: ConvexProgram([[1, 0]], [1]), "unbounded: variable 1"),
-        (lambda: ConvexProgram([[1, -1], [-1, 1]], [1, 1]), "unbounded"),
-        (lambda: ConvexProgram(bounds=[(0, 1), (None, None)]), "unbounded: variable 1"),
-        (lambda: ConvexProgram(A_eq=[[1, 1]], b_eq=[1], bounds=(None, None)), "unbounded"),
         (lambda: ConvexProgram(bounds=(0, 1), Q=[[1, 2], [2, 1]]), "Q must be positive semi"),
         (lambda: ConvexProgram(bounds=(0, 1), Q=[[1, 1], [0, 1]]), "Q must be symmetric"),
         (lambda: ConvexProgram([[1, 1]]), "A_ub and b_ub"),

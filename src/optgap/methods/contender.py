@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from optgap.methods.method import Method, Params, Task, method_named
-
-TUNING_FOLDS = 5
+from optgap.methods.method import TUNING_FOLDS, Method, Params, Task, method_named
+from optgap.methods.own_estimator import OwnEstimator
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class Contender:
         unseeded = [k for k in settings if k.endswith("random_state") and settings[k] is None]
         if params := dict.fromkeys(unseeded, task.seed) | params:
             estimator.set_params(**params)
-        return estimator
+        return OwnEstimator(estimator)
 
 
 def users_function(name: str) -> Callable[..., Any]:

@@ -9,6 +9,7 @@ from optgap.problems.problem import Problem
 
 Params = dict[str, Any]
 METHODS = modules_defining("METHOD", "methods")
+TUNING_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Task:
     seed: int = 0
     fit_intercept: bool = True
     in_time: bool = False
+    tuning_folds: int = TUNING_FOLDS
 
 
 class Look(NamedTuple):
@@ -40,6 +42,8 @@ class Method:
         Its name within a sentence.
     complexity
         Of methods that do equally well, the one where this is lowest is the simplest.
+    plain_twin
+        If it trains on the decisions: the method that trains the same model on the errors alone.
     tune
         Values of its settings to choose among, unless the config gives others.
     only_for
@@ -55,6 +59,7 @@ class Method:
     look: Look
     phrase: str
     complexity: int
+    plain_twin: str | None = None
     tune: dict[str, list[Any]] = field(default_factory=dict)
     only_for: type[Problem] = Problem
     program_size: Callable[[int, int, bool], tuple[int, bool]] | None = None

@@ -19,6 +19,7 @@ METHOD = Method(
     Look("Regularized gap", "#009E73", "^"),
     phrase="the regularized gap",
     complexity=50,
+    plain_twin="ls",
     only_for=FractionalKnapsack,
     program_size=lambda n, m, quadratic: (n * (8 * m + 3), False),
     milp_seconds=milp_seconds,

@@ -11,5 +11,6 @@ METHOD = Method(
     Look("SPO+", "#D55E00", "s"),
     phrase="SPO+",
     complexity=30,
+    plain_twin="ls",
     program_size=lambda n, m, quadratic: (n * m, quadratic),
 )

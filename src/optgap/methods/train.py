@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from optgap.arguments import Array
-from optgap.methods.contender import TUNING_FOLDS, Contender
+from optgap.methods.contender import Contender
 from optgap.methods.method import Params, Task
 from optgap.problems.problem import Problem
 from optgap.solvers.certificate import Certificate
@@ -59,9 +59,6 @@ def train(contender: Contender, task: Task, features: Array, costs: Array) -> Tr
 
 def _fit(contender: Contender, task: Task, chosen: Params, features: Array, costs: Array) -> Any:
     estimator = contender.make(task, chosen)
-    if contender.estimator:
-        # Other methods get the same arrays, and a user's estimator may write to them.
-        features, costs = features.copy(), (costs[:, 0] if costs.shape[1] == 1 else costs).copy()
     estimator.fit(features, costs)
     return estimator
 
@@ -72,10 +69,10 @@ def _tune(contender: Contender, task: Task, features: Array, costs: Array) -> Pa
     candidates = list(ParameterGrid(contender.grid))
     if len(candidates) == 1:
         return candidates[0]
-    if len(costs) <= TUNING_FOLDS:
-        raise ValueError(f"tuning needs more than {TUNING_FOLDS} training rows, not {len(costs)}")
-    shuffled = KFold(TUNING_FOLDS, shuffle=True, random_state=task.seed)
-    folds = list((TimeSeriesSplit(TUNING_FOLDS) if task.in_time else shuffled).split(features))
+    if len(costs) <= (count := task.tuning_folds):
+        raise ValueError(f"tuning needs more than {count} training rows, not {len(costs)}")
+    shuffled = KFold(count, shuffle=True, random_state=task.seed)
+    folds = list((TimeSeriesSplit(count) if task.in_time else shuffled).split(features))
 
     def held_out_gap(chosen: Params) -> float:
         total = 0.0

@@ -10,6 +10,7 @@ from optgap.arguments import Array
 from optgap.compiling import jit
 from optgap.problems.region import Region
 
+FREE = -1  # in place of the face that a direction is tied to
 MAX_DIMENSION = 400
 MAX_SPREAD_OF_RANGES = 1e4
 
@@ -34,7 +35,7 @@ class ActiveSets:
         n_faces, size = faces.shape
         self.hessian, self.remembers = hessian, remember > 0
         self.faces = (np.ascontiguousarray(faces), np.ascontiguousarray(faces.T))
-        centre = (np.zeros(size), np.ones(n_faces), np.eye(size), np.zeros(size, dtype=bool))
+        centre = (np.zeros(size), np.ones(n_faces), np.eye(size), np.full(size, FREE))
         self.state = tuple(part[None] for part in centre)
         any_slope = np.sin(np.arange(1.0, size + 1))[None]
         _descend_each(any_slope, 0 * hessian, self.faces, self.state, True)
@@ -42,6 +43,10 @@ class ActiveSets:
 
     def minimise(self, costs: Array) -> Array:
         """The minimiser for each row of `costs`, or NaN where the method stalls."""
+        return self.solve(costs)[0]
+
+    def solve(self, costs: Array) -> tuple[Array, Array]:
+        """The minimisers, and the multipliers of the faces."""
         costs = np.ascontiguousarray(costs)
         return _descend_each(costs, self.hessian, self.faces, self.state, self.remembers)
 
@@ -72,7 +77,7 @@ def _responses(hessian: Array, directions: Array, tied: Array, factors: Array) -
     free, support = np.empty(size), np.empty(size, dtype=np.int64)
     for i in range(len(tied)):
         for which in range(size):
-            if tied[i, which]:
+            if tied[i, which] != FREE:
                 continue
             _take(directions[i], which, 1.0, free)
             n_used, curvature = 0, 0.0
@@ -95,10 +100,11 @@ def _descend_each(
     faces: tuple[Array, Array],
     states: tuple[Array, ...],
     in_place: bool,
-) -> Array:
+) -> tuple[Array, Array]:
     point, slack, directions, tied = states
     found, curved = np.empty_like(costs), bool(hessian.any())
     work, rates = np.empty((4, costs.shape[1])), np.empty(slack.shape[1])
+    multipliers = np.zeros((len(costs), slack.shape[1]))
     for i in range(len(costs)):
         if in_place:
             state = (point[i], slack[i], directions[i], tied[i])
@@ -107,7 +113,10 @@ def _descend_each(
         solved = _descend(costs[i], hessian, curved, faces[0], faces[1], *state, work, rates)
         for a in range(costs.shape[1]):
             found[i, a] = state[0][a] if solved else np.nan
-    return found
+            # A tied direction leaves its face at unit rate, so its slope is that face's price.
+            if state[3][a] != FREE:
+                multipliers[i, state[3][a]] += work[0, a]
+    return found, multipliers
 
 
 @jit(error_model="numpy")
@@ -126,7 +135,8 @@ def _descend(
 ) -> bool:
     """Move `point` to the minimiser, in place. `directions` holds one direction per column.
 
-    `work` and `rates` are scratch space, which takes too long to allocate for every row.
+    `work` and `rates` are scratch space, which takes too long to allocate for every row. The
+    first row of `work` ends as the objective's slope along each direction.
     """
     size = len(point)
     slopes, step, bend, overlap = work[0], work[1], work[2], work[3]
@@ -150,23 +160,23 @@ def _descend(
             return False
         length = max(slack[face], 0.0) / rates[face]
 
-        tied[chosen] = True
+        tied[chosen] = face
         if curved:
             _combine(step, hessian, bend)
             _combine_dense(bend, directions, overlap)
             curvature = sign * overlap[chosen]
             if curvature * length > -slope:
-                length, tied[chosen] = -slope / curvature, False
+                length, tied[chosen] = -slope / curvature, FREE
             _add(slopes, length, overlap)
         _add(point, length, step)
         _add(slack, -length, rates)
 
         # The other directions become parallel to the new face, or else conjugate to the step.
-        if tied[chosen]:
+        if tied[chosen] != FREE:
             _combine(faces[face], directions, overlap)
         pivot = sign * overlap[chosen]
         # A tied direction is scaled to leave its face at unit rate; a free one stays as it is.
-        overlap[chosen] = overlap[chosen] + 1.0 if tied[chosen] else 0.0
+        overlap[chosen] = overlap[chosen] + 1.0 if tied[chosen] != FREE else 0.0
         _add(slopes, -sign * slopes[chosen] / pivot, overlap)
         for a in range(size):
             if step[a] != 0:
@@ -180,7 +190,7 @@ def _steepest(slopes: Array, tied: Array, flat: float) -> int:
     """A free direction that descends, or else the steepest tied one, or else -1."""
     chosen, steepest = -1, flat
     for a in range(len(slopes)):
-        if not tied[a] and abs(slopes[a]) > flat:
+        if tied[a] == FREE and abs(slopes[a]) > flat:
             return a
         if -slopes[a] > steepest:
             chosen, steepest = a, -slopes[a]

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from optgap.arguments import Array
+from optgap.problems.chart_duals import Duals, Limits
 from optgap.problems.cost_map import CostMap
 from optgap.problems.program import Program, optimum
 
@@ -17,6 +18,7 @@ class Chart:
     centre: Array
     basis: Array
     faces: Array
+    duals: Duals
 
     def decisions(self, points: Array) -> Array:
         """The x of each point y."""
@@ -46,64 +48,81 @@ class Chart:
         return axes @ axes.T
 
 
-class UnboundedError(ValueError):
-    def __init__(self, ray: Array) -> None:
-        super().__init__("the feasible set is unbounded")
-        self.variable = int(np.abs(ray).argmax())
+class ChartError(ValueError):
+    """The set is unbounded, or too thin or badly scaled to be charted. Which is not known."""
+
+    def __init__(self) -> None:
+        super().__init__("the feasible set is unbounded, or too badly scaled for this")
 
 
 def chart_of(rows: Array, low: Array, high: Array, inner: Array | None) -> Chart:
     """Chart low <= (rows)x <= high, which must be bounded unless it has only equations.
 
-    A point `inner` that meets every inequality strictly saves an LP.
+    The rows have a largest entry of 1, and begin with the bounds. A point `inner` that meets every
+    inequality strictly saves an LP.
     """
-    lengths = np.abs(rows).max(axis=1)
-    lengths[lengths == 0] = 1
-    rows, low, high = rows / lengths[:, None], low / lengths, high / lengths
     equal = low == high
-    above, below = ~equal & (high < np.inf), ~equal & (low > -np.inf)
-    faces = np.vstack([rows[equal], rows[above], -rows[below]])
-    levels = np.concatenate([high[equal], high[above], -low[below]])
+    sides = [equal, ~equal & (high < np.inf), ~equal & (low > -np.inf)]
+    origins = np.concatenate([np.flatnonzero(side) for side in sides])
+    signs = np.repeat([1.0, 1.0, -1.0], [side.sum() for side in sides])
+    faces = signs[:, None] * rows[origins]
+    levels = np.where(signs > 0, high[origins], -low[origins])
+    equation = equal[origins]
 
-    equation = np.arange(len(levels)) < equal.sum()
-    point, loose = _inner_point(faces, levels, equation) if inner is None else (inner, ~equation)
+    point, loose, proof = inner, ~equation, np.zeros(len(levels))
+    if point is None:
+        point, loose, proof = _inner_point(faces, levels, equation)
     basis = _null_basis(faces[~loose])
-    tilts = faces[loose] @ basis
+    tilts = faces @ basis
     tilts[np.abs(tilts) < 1e-13] = 0
-    slack = levels[loose] - faces[loose] @ point
-    tilts = (tilts / slack[:, None])[tilts.any(axis=1)]
-    if not tilts.size:
-        return Chart(point, basis, tilts)
-    shift = _analytic_centre(tilts, basis)
-    tilts /= (1 - tilts @ shift)[:, None]
-    unit = np.linalg.norm(tilts, axis=0)
-    return Chart(point + basis @ shift, basis / unit, tilts / unit)
+    kept = loose & tilts.any(axis=1)
+    slack = levels[kept] - faces[kept] @ point
+    if (slack <= 0).any():
+        raise ChartError
+    tilts = tilts[kept] / slack[:, None]
+    if tilts.size:
+        shift = _analytic_centre(tilts)
+        room = 1 - tilts @ shift
+        tilts, slack, point = tilts / room[:, None], slack * room, point + basis @ shift
+        unit = np.linalg.norm(tilts, axis=0)
+        tilts, basis = tilts / unit, basis / unit
+    elif basis.size and not equation.all():
+        raise ChartError
+    limits = Limits(rows, origins, signs, equation)
+    return Chart(point, basis, tilts, limits.duals(kept, slack, ~loose, proof))
 
 
-def _inner_point(faces: Array, levels: Array, equal: Array) -> tuple[Array, Array]:
-    """A point of the relative interior, and the faces that it does not touch.
+def _inner_point(faces: Array, levels: Array, equal: Array) -> tuple[Array, Array, Array]:
+    """A point of the relative interior, the faces that it does not touch, and a proof of the rest.
 
     One LP finds the inequalities that hold with equality everywhere (Freund, Roundy and Todd):
-    blow the set up by a factor t >= 1, and ask each face for a slack of up to 1.
+    blow the set up by a factor t >= 1, and ask each face for a slack of up to 1. Its multipliers
+    are positive on those, and add them up to 0 <= 0.
     """
     n_faces, n_variables = faces.shape
     if not n_faces:
-        return np.zeros(n_variables), equal
+        return np.zeros(n_variables), equal, np.zeros(0)
     size = np.median(np.abs(levels[levels != 0])) if levels.any() else 1.0
     free = np.full(n_variables, np.inf)
-    program = Program(
+    highs = Program(
         cost=np.concatenate([np.zeros(n_variables + 1), -np.ones(n_faces)]),
         matrix=sparse.hstack([np.c_[faces, -levels / size], sparse.eye_array(n_faces)]),
         row_lower=np.where(equal, 0, -np.inf),
         row_upper=np.zeros(n_faces),
         lower=np.concatenate([-free, [1], np.zeros(n_faces)]),
         upper=np.concatenate([free, [np.inf], ~equal]),
-    )
-    solution = optimum(program.to_highs(small_matrix_value=1e-12))
-    if solution is None:
-        raise ValueError("the problem is infeasible: no point meets all constraints and bounds")
+    ).to_highs()
+    if (solution := optimum(highs)) is None:
+        raise ChartError
     point, blow_up, slack = np.split(solution, [n_variables, n_variables + 1])
-    return point * size / blow_up, slack > 0.5
+    loose = slack > 0.5
+    proof = np.where(loose, 0, -np.array(highs.getSolution().row_dual))
+    # A face that merely leaves the set very thin would pass for one of them in the LP.
+    system = np.c_[faces, levels / size]
+    cancels = np.abs(proof @ system) <= 1e-13 * (np.abs(proof) @ np.abs(system)) + 1e-14
+    if not cancels.all() or (proof[~loose & ~equal] < 0.5).any():
+        raise ChartError
+    return point * size / blow_up, loose, proof
 
 
 def independent_columns(matrix: Array) -> tuple[Array, Array, Array]:
@@ -126,14 +145,11 @@ def _null_basis(equations: Array) -> Array:
     return basis
 
 
-def _analytic_centre(tilts: Array, basis: Array) -> Array:
+def _analytic_centre(tilts: Array) -> Array:
     """Nearly maximise sum(log(1 - (tilts)y)) by Newton's method, which proves the set bounded."""
     unit = np.abs(tilts).max(axis=0)
-    spanning, rest, weights = independent_columns(tilts / np.where(unit > 0, unit, 1))
-    if len(rest):
-        line = np.zeros(len(unit))
-        line[rest[0]], line[spanning] = 1, -weights[:, 0]
-        raise UnboundedError(basis @ (line / np.where(unit > 0, unit, 1)))
+    if len(independent_columns(tilts / np.where(unit > 0, unit, 1))[1]):
+        raise ChartError  # the set holds a line
     shift = np.zeros(len(unit))
     lengths = 0.7 ** np.arange(40)
     for _ in range(200):
@@ -148,4 +164,4 @@ def _analytic_centre(tilts: Array, basis: Array) -> Array:
             break
         trials = lengths / max(rates.max() / 0.99, 0.01)
         shift += trials[np.log1p(-np.outer(trials, rates)).sum(axis=1).argmax()] * step
-    raise UnboundedError(basis @ step)
+    raise ChartError

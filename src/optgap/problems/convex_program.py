@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from optgap.arguments import Array, finite_array, one_of, semidefinite
-from optgap.problems.chart import UnboundedError
 from optgap.problems.model_file import read_model
 from optgap.problems.problem import Problem
 from optgap.problems.region import Region, check_size
@@ -67,7 +66,7 @@ class ConvexProgram(Problem):
         hessian = semidefinite("Q", Q) if Q is not None and Q.any() else None
         known = _known(known_costs or {}, names, size)
         super().__init__(region, sign, hessian=hessian, known=known, names=names)
-        self._refuse_unbounded()
+        region.check_feasible()
 
     @classmethod
     def from_file(
@@ -115,18 +114,6 @@ class ConvexProgram(Problem):
         from optgap.problems.pyomo_model import read_pyomo  # Pyomo is slow to import
 
         return cls(**read_pyomo(model).arguments(predicted, known_costs, relax))
-
-    def _refuse_unbounded(self) -> None:
-        try:
-            chart = self.region.chart
-            if chart.basis.size and not chart.faces.size:
-                raise UnboundedError(chart.basis[:, 0])
-        except UnboundedError as error:
-            names = self.variable_names
-            variable = repr(names[error.variable]) if names else error.variable
-            raise ValueError(
-                f"{error}: variable {variable} can go on without limit. Give it finite bounds"
-            ) from None
 
 
 def _matrix(name: str, values: Any) -> Array | None:

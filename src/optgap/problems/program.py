@@ -27,7 +27,7 @@ class Program:
     def to_highs(self, **options: Any) -> highspy.Highs:
         """A silent HiGHS that holds this program."""
         highs = highspy.Highs()
-        for name, value in {"output_flag": False, **options}.items():
+        for name, value in {"output_flag": False, "small_matrix_value": 1e-12, **options}.items():
             highs.setOptionValue(name, value)
         matrix = sparse.csc_array(self.matrix)
         n_rows, n_columns = matrix.shape
@@ -53,3 +53,8 @@ def optimum(highs: highspy.Highs) -> Array | None:
     if highs.getModelStatus() != highspy.HighsModelStatus.kOptimal:
         return None
     return np.array(highs.getSolution().col_value)
+
+
+def is_infeasible(highs: highspy.Highs) -> bool:
+    highs.run()
+    return highs.getModelStatus() == highspy.HighsModelStatus.kInfeasible

@@ -1,6 +1,6 @@
 """The feasible set X of a problem."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from optgap.problems.chart import Chart
 
 MAX_VARIABLES = 5_000
+MAX_CHARTED = 1_200  # variables and rows, since a chart is dense
 
 
 def check_size(name: str, n_variables: int) -> None:
@@ -45,17 +46,54 @@ class Region:
 
         return sparse.csr_array(self.matrix)
 
-    @property
+    @cached_property
+    def unit_rows(self) -> "Region":
+        """The same set, with each row scaled to a largest entry of 1, as solvers expect."""
+        from scipy import sparse
+
+        sizes = row_sizes(self.sparse)
+        matrix = sparse.csr_array(sparse.diags_array(1 / sizes) @ self.sparse)
+        limits = {"row_lower": self.row_lower / sizes, "row_upper": self.row_upper / sizes}
+        return replace(self, matrix=matrix, **limits)
+
+    def recession_cone(self) -> "Region":
+        """The directions in which a point can move without end."""
+        limits = (self.row_lower, self.row_upper, self.lower, self.upper)
+        return Region(self.matrix, *(np.where(np.isinf(one), one, 0.0) for one in limits))
+
+    def check_feasible(self) -> None:
+        """Raise a `ValueError` if HiGHS shows, with and without presolve, that it is empty."""
+        from optgap.problems.program import Program, is_infeasible  # HiGHS is slow to import
+
+        rows = self.unit_rows
+        limits = (rows.row_lower, rows.row_upper, rows.lower, rows.upper)
+        program = Program(np.zeros(len(self.lower)), rows.matrix, *limits)
+        if all(is_infeasible(program.to_highs(presolve=use)) for use in ("on", "off")):
+            raise ValueError("the problem is infeasible: no point meets all constraints and bounds")
+
+    @cached_property
     def has_chart(self) -> bool:
         """Whether it is bounded or affine, and small and well scaled enough for a `chart`."""
-        return True
+        if sum(self.matrix.shape) > MAX_CHARTED:
+            return False
+        try:
+            return self.chart is not None
+        except ValueError:
+            return False
 
     @cached_property
     def chart(self) -> "Chart":
         """The same set in as few coordinates as it has dimensions."""
         from optgap.problems.chart import chart_of  # SciPy and HiGHS are slow to import
 
-        return chart_of(*self.limits(), self.inner)
+        rows = self.unit_rows
+        with np.errstate(all="ignore"):  # a chart that fails says so itself
+            return chart_of(
+                np.vstack([np.eye(len(self.lower)), rows.dense]),
+                np.concatenate([self.lower, rows.row_lower]),
+                np.concatenate([self.upper, rows.row_upper]),
+                self.inner,
+            )
 
     @property
     def is_affine(self) -> bool:
@@ -63,34 +101,40 @@ class Region:
         free = np.isinf(self.lower).all() and np.isinf(self.upper).all()
         return bool(free and (self.row_lower == self.row_upper).all())
 
-    def limits(self) -> tuple[Array, Array, Array]:
-        """Bounds and rows in one system: (rows, low, high) with low <= (rows)x <= high."""
-        return (
-            np.vstack([np.eye(len(self.lower)), self.dense]),
-            np.concatenate([self.lower, self.row_lower]),
-            np.concatenate([self.upper, self.row_upper]),
-        )
+    @cached_property
+    def rounding(self) -> Array:
+        """What the chart's rounding can leave on each variable."""
+        if not self.has_chart or self.is_affine:
+            return np.zeros(len(self.lower))
+        return 1e-12 * np.abs(self.chart.basis).sum(axis=1)
 
     def snapped(self, points: Array) -> Array:
-        """Take off the rounding that the chart leaves on a variable at its bound."""
-        rounding = 1e-12 * np.abs(self.chart.basis).sum(axis=1)
+        """Take that off the variables at their bounds."""
         for bound in (self.lower, self.upper):
-            points = np.where(np.abs(points - bound) <= rounding, bound, points)
+            points = np.where(np.abs(points - bound) <= self.rounding, bound, points)
         return points
 
     def violation(self, points: Array) -> Array:
         """How far each point lies outside, relative to its own size: (n, variables) -> (n,)."""
-        lengths = np.abs(self.matrix).sum(axis=1)
+        lengths = abs(self.matrix).sum(axis=1)
         rows = points @ self.matrix.T
         excess = np.maximum(self.row_lower - rows, rows - self.row_upper)
         off_rows = (excess / np.where(lengths > 0, lengths, 1)).max(axis=1, initial=0)
         off_bounds = np.maximum(self.lower - points, points - self.upper).max(axis=1)
-        size = np.maximum(np.abs(points).max(axis=1), self._typical_size)
+        size = np.maximum(np.abs(points).max(axis=1), self._typical_size(points))
         return np.maximum(off_rows, off_bounds) / np.where(size > 0, size, 1)
 
-    @property
-    def _typical_size(self) -> float:
-        return 0.0 if self.is_affine else float(np.abs(self.chart.centre).max())
+    def _typical_size(self, points: Array) -> float:
+        """A point near the origin still carries the rounding of the others."""
+        if self.is_affine:
+            return 0.0
+        return float(np.abs(self.chart.centre if self.has_chart else points).max(initial=0))
+
+
+def row_sizes(matrix: Any) -> Array:
+    """The largest magnitude in each row of a sparse matrix, or 1 if the row is empty."""
+    sizes = abs(matrix).max(axis=1).toarray() if matrix.nnz else np.zeros(matrix.shape[0])
+    return np.where(sizes > 0, sizes, 1.0)
 
 
 @cache

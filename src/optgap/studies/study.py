@@ -121,6 +121,14 @@ class Study(Settings):
         size = method.built_in and method.built_in.program_size
         return [size(*self.largest_training())] if size else []
 
+    def fit_seconds(self, method: Contender) -> float:
+        """Roughly how long one instance of the largest cell takes, MILPs apart. 0 is unknown."""
+        return 0.0
+
+    def understood(self) -> list[str]:
+        """What a run says at its start about how it read the user's input."""
+        return []
+
     def check(self) -> None:
         """Raise a `ValueError` for settings that cannot run. Only chosen studies are checked."""
 
