@@ -9,4 +9,5 @@ from optgap.analysis.results import Results
 from optgap.studies.registry import figures_module
 
 order = json.loads(sys.argv[1])
-save(figures_module(order["study"]), order["figure"], Results(Path(sys.argv[2]), order["keys"]))
+results = Results.of(Path(sys.argv[2]), order["contents"], order["methods"])
+save(figures_module(order["study"]), order["figure"], results)

@@ -4,9 +4,6 @@ import json
 import sys
 from pathlib import Path
 
-from optgap.files import whole
-from optgap.report.page import page
+from optgap.report.page import write_page
 
-order, root = json.loads(sys.argv[1]), Path(sys.argv[2])
-with whole(root / "report.html") as draft:
-    draft.write_text(page(root, order["studies"]), encoding="utf-8")
+write_page(Path(sys.argv[2]), json.loads(sys.argv[1])["studies"])

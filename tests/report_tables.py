@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from optgap.analysis.results import Results
+from optgap.paper.claims import MILP_KEYS
 
 DESCENT = {"lam": 0.01, "start": "descent", "time_limit": 2.0, "work_limit": None}
 PAPER = DESCENT | {"start": "none", "time_limit": 300.0}
@@ -67,7 +68,10 @@ def stored(root, **studies):
     (root / "tables").mkdir(parents=True, exist_ok=True)
     for study, (table, _) in studies.items():
         table.to_csv(root / "tables" / f"{study}.csv", index=False)
-    return {study: Results(root, keys) for study, (_, keys) in studies.items()}
+    return {
+        study: Results(root, keys, [key for key in MILP_KEYS if key in table], list(studies))
+        for study, (table, keys) in studies.items()
+    }
 
 
 def store_manifest(root, config, checksums):

@@ -11,6 +11,7 @@ from optgap.paper.figures.portfolio import figure2
 from optgap.studies.registry import figures_module
 
 BY_WORK = DESCENT | {"time_limit": None, "work_limit": 50}
+KINDS = (".png", ".pdf", ".csv", ".txt", ".tex", ".md", ".json")
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +68,7 @@ def test_the_budget_figure_keeps_starts_and_kinds_of_limit_apart(tmp_path):
     assert "SPO+" not in curves(loss)
     assert test.get_yscale() == "log"
     assert [axes.get_xlabel() for axes in by_work] == ["Work limit (nodes)"] * 3
-    assert curves(by_work[2])["MILP, start by local descent"].get_xydata().tolist() == [[50, 1]]
+    assert curves(by_work[2])["MILP, start by local search"].get_xydata().tolist() == [[50, 1]]
 
 
 @pytest.mark.filterwarnings("error")
@@ -78,7 +79,7 @@ def test_gaps_that_are_zero_or_undefined_can_be_drawn(tmp_path, name, gap):
     table = table.fillna({"objective": 0, "training_gap": 0})
     save(figures_module("knapsack"), name, stored(tmp_path, knapsack=(table, keys))["knapsack"])
     written = {path.name for path in (tmp_path / "figures").iterdir()}
-    assert written == {name + kind for kind in (".png", ".pdf", ".csv", ".txt")}
+    assert written == {name + kind for kind in KINDS}
 
 
 def test_a_value_with_dollar_signs_is_drawn_as_text(tmp_path):
@@ -87,7 +88,7 @@ def test_a_value_with_dollar_signs_is_drawn_as_text(tmp_path):
     assert r"$\notmath{$" in (tmp_path / "figures" / "figure4.csv").read_text()
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (3, 5), (4, 5)])
+@pytest.mark.parametrize("shape", [(1, 1, 1), (2, 3, 5), (2, 4, 5)])
 def test_the_quick_median_is_numpys(shape):
     values = np.random.default_rng(0).normal(size=shape)
-    assert bootstrap.median(values) == np.median(values)
+    assert list(bootstrap.median(values)) == list(np.median(values, axis=(1, 2)))

@@ -21,9 +21,31 @@ def test_milps_are_reported_by_their_settings(tmp_path):
     table.loc[table["start"] == "descent", list(solved)] = list(solved.values())
     milps = health(stored(tmp_path, knapsack=(table, keys))).milps.drop(columns="Study")
     assert milps.to_numpy().tolist() == [
-        ["lam = 0.01, start = descent, time_limit = 2", 8, 8, 4, "0.0%", "0.0%"],
-        ["lam = 0.01, start = none, time_limit = 300", 8, 0, 4, "75.0%", "75.0%"],
+        [
+            "Regularized gap (lam = 0.01, start = descent, time_limit = 2)",
+            0,
+            8,
+            8,
+            4,
+            *["0.0%"] * 2,
+        ],
+        [
+            "Regularized gap (lam = 0.01, start = none, time_limit = 300)",
+            0,
+            8,
+            0,
+            4,
+            *["75.0%"] * 2,
+        ],
     ]
+
+
+def test_a_fit_with_no_milp_is_counted_apart(tmp_path):
+    table, keys = knapsack(lambda row: 1, instances=3)
+    searched = (table["method"] == "reg") & (table["instance"] > 0)
+    table.loc[searched, ["status", "bound", "milp_improved"]] = ["no_milp", 0.0, None]
+    (row,) = health(stored(tmp_path, knapsack=(table, keys))).milps.to_dict("records")
+    assert (row["Fits with no MILP"], row["MILPs"], row["Largest gap"]) == (8, 4, "75.0%")
 
 
 def test_a_method_without_certificates_is_not_counted_as_failing(tmp_path):

@@ -2,17 +2,22 @@
 
 import os
 import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from report_tables import knapsack, multiclass, portfolio, store_manifest, stored
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
 from optgap.analysis import bootstrap
-from optgap.analysis.plot import save
-from optgap.paper.verdicts import judge
-from optgap.report.page import MAX_ROWS, page
+from optgap.analysis.plot import Finding, Plot, save
+from optgap.paper.verdicts import write_verdicts
+from optgap.report.page import MAX_ROWS, write_page
 from optgap.studies.registry import figures_module
 from optgap.sweep.config import load
 
@@ -36,26 +41,32 @@ def report(tmp_path_factory):
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(bootstrap, "RESAMPLES", 50)
-        for name, table in zip(("claims", "claims_evidence"), judge(studies), strict=True):
-            table.to_csv(root / "tables" / f"{name}.csv", index=False)
+        write_verdicts(root, studies)
         for study, figure in FIGURES.items():
             save(figures_module(study), figure, studies[study])
-    shutil.copy(root / "figures" / "figure4.png", root / "figures" / "mine.png")
-    (root / "figures" / "mine.txt").write_text(f"{ADVICE} Each method was trained.", "utf-8")
-    pd.DataFrame({MARKUP: range(MAX_ROWS + 1)}).to_csv(root / "figures" / "mine.csv", index=False)
+        patch.setitem(sys.modules, "a_study", SimpleNamespace(mine=mine))
+        save("a_study", "mine", replace(studies["custom"], tables=["data_quality"]))
     quality = pd.DataFrame({"ticker": ["NA", "0700"], "why": [MARKUP, "x" * 300]})
     quality.to_csv(root / "tables" / "data_quality.csv", index=False)
     config = load({"name": "n" * 100}).resolved()
     config["portfolio"]["prices"] |= {"source": "file", "path": MARKUP}
     store_manifest(root, config, {MARKUP: "f" * 64})
     contents = {
-        study: {"keys": results.keys, "tables": [study], "figures": [FIGURES.get(study, "mine")]}
+        study: {"keys": results.keys, "options": results.options, "tables": [study]}
+        | {"figures": [FIGURES.get(study, "mine")]}
         for study, results in studies.items()
     }
-    contents["portfolio"]["tables"].append("data_quality")
-    path = tmp_path_factory.mktemp("elsewhere") / "report.html"
-    path.write_text(page(root, contents), encoding="utf-8")
-    return path
+    write_page(root, contents)
+    return Path(shutil.move(root / "report.html", tmp_path_factory.mktemp("elsewhere")))
+
+
+def mine(results):
+    finding = Finding("Which loss to train with", ADVICE, [MARKUP], pd.DataFrame({MARKUP: [1.5]}))
+    notes = {"data_quality": MARKUP, "not_made": "Left out"}
+    numbers = pd.DataFrame({MARKUP: range(MAX_ROWS + 1)})
+    figure = Figure()
+    figure.subplots()
+    return Plot(figure, numbers, "A caption.", findings=[finding], notes=notes)
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +95,8 @@ def texts(browser, selector):
 
 def test_the_answers_come_first(browser):
     assert texts(browser, "h2")[:3] == ["Which loss to train with", "Verdicts", "Figures"]
-    assert texts(browser, "#recommendation p") == [f"{ADVICE} See the evidence."]
+    assert texts(browser, ".finding > p") == [f"{ADVICE} See the evidence.", f"Warning: {MARKUP}"]
+    assert texts(browser, ".finding th, .finding td") == [MARKUP, "1.5"]
     assert texts(browser, ".verdict") == [
         "supported",
         "contradicted",

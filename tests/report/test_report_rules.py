@@ -1,11 +1,10 @@
 """The report as the real workflow makes it."""
 
-import shutil
 import zipfile
 
 import pandas as pd
 import pytest
-from running import ROOT, snakemake
+from running import copy_of_project, snakemake
 
 BOTH = {
     "name": "my run",
@@ -21,9 +20,7 @@ ONE = BOTH | {"studies": ["multiclass"]}
 def run(tmp_path_factory):
     """A run of two studies, then of one of them, from a copy of the code that a test may edit."""
     folder, code = tmp_path_factory.mktemp("run"), tmp_path_factory.mktemp("code")
-    for part in ("src", "scripts", "workflow", "config", "envs"):
-        shutil.copytree(ROOT / part, code / part)
-    shutil.copy(ROOT / "Snakefile", code)
+    copy_of_project(code)
     snakemake(folder, BOTH, root=code)
     return folder, code, snakemake(folder, ONE, root=code)
 
@@ -63,8 +60,8 @@ def test_snakemakes_own_report_has_the_results_and_their_captions(run):
 
 def test_editing_the_reports_code_redoes_the_report_and_refits_nothing(run):
     folder, code, _ = run
-    with (code / "src" / "optgap" / "report" / "bootstrap.py").open("a") as source:
-        source.write("\n")
+    with (code / "src" / "optgap" / "analysis" / "bootstrap.py").open("a") as source:
+        source.write("RESAMPLES = 1000\n")
     planned = snakemake(folder, ONE, "--dry-run", root=code)
     assert "rule judge_claims:" in planned
     assert "rule write_report:" in planned

@@ -1,29 +1,29 @@
-import numpy as np
+import sys
+from types import SimpleNamespace
+
 import pandas as pd
-import pytest
-from report_tables import stored
+from matplotlib.figure import Figure
 
-from optgap.analysis.plot import save
-from optgap.paper.verdicts import judge
+from optgap.analysis.looks import Looks
+from optgap.analysis.plot import Finding, Plot, save
+from optgap.analysis.results import Results
+from optgap.paper.verdicts import write_verdicts
 from optgap.report.summary import last_lines
-from optgap.studies.registry import figures_module
 
 
-@pytest.mark.parametrize("looks_ordered", [False, True])
-def test_a_custom_run_ends_with_its_recommendation_and_any_warning(tmp_path, looks_ordered):
-    gaps = np.random.default_rng(0).random(100) + np.repeat([0, 5], 50)
-    methods = np.repeat(["ls", "mean"], 50)
-    tables = {
-        "custom": {"mean_optimum": [1.0]},
-        "custom_gaps": {"n": 80, "method": methods, "gap": gaps, "split": "random"},
-        "custom_data": {"features": ["one feature"], "looks_ordered": looks_ordered},
-    }
-    results = stored(tmp_path, **{name: (pd.DataFrame(t), []) for name, t in tables.items()})
-    save(figures_module("custom"), "custom_comparison", results["custom"])
-    judge({})[0].to_csv(tmp_path / "tables" / "claims.csv", index=False)
-    contents = {"custom": {"figures": ["custom_comparison"]}}
-    claims, advice, _ = last_lines(tmp_path, contents).splitlines()
-    assert claims == "This run tests none of the paper's claims."
-    answer, *warning = advice.split(" Warning: ")
-    assert answer == "Recommendation: use least squares. It clearly beats the mean cost."
-    assert bool(warning) == looks_ordered
+def test_a_run_ends_with_its_findings_whatever_their_caption_says(tmp_path, monkeypatch):
+    money = pd.DataFrame({"method": ["near", "ls"], "Profit": [12345.6, 7.0]})
+    finding = Finding("Advice", "Use neighbours.", ["few rows."], money)
+    plot = Plot(Figure(figsize=(1, 1)), money, "Warning: only a caption.", findings=[finding])
+    monkeypatch.setitem(sys.modules, "a_study", SimpleNamespace(mine=lambda results: plot))
+    save("a_study", "mine", Results(tmp_path, [], looks=Looks({"near": {"label": "Neighbours"}})))
+    write_verdicts(tmp_path, {})
+    assert last_lines(tmp_path, {"custom": {"figures": ["mine"]}}).splitlines() == [
+        "This run tests none of the paper's claims.",
+        "Use neighbours.",
+        "  method         Profit",
+        "  Neighbours     12,346",
+        "  Least squares  7",
+        "Warning: few rows.",
+        f"Report: {tmp_path / 'report.html'}",
+    ]

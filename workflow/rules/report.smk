@@ -14,7 +14,7 @@ rule plot_figure:
             category="Figures",
             labels={"figure": "{figure}"},
         ),
-        multiext(f"{RESULTS}/figures/{{figure}}", ".pdf", ".csv"),
+        multiext(f"{RESULTS}/figures/{{figure}}", *BESIDE_A_FIGURE),
         caption=f"{RESULTS}/figures/{{figure}}.txt",
     log:
         f"{RESULTS}/logs/plot_figure/{{figure}}.log",

@@ -1,6 +1,7 @@
 # What the figures, the claims and the report depend on, and what a finished run prints.
 
 from optgap.files import checksum
+from optgap.methods.method import METHODS
 from optgap.paper.claims import CLAIMS
 from optgap.report.summary import last_lines
 from optgap.resources import PACKAGE
@@ -8,10 +9,11 @@ from optgap.studies.registry import figures_module
 
 PAGE = f"{RESULTS}/report.html"
 VERDICTS = [f"{RESULTS}/tables/{table}.csv" for table in ("claims", "claims_evidence")]
+BESIDE_A_FIGURE = [".pdf", ".csv", ".tex", ".md", ".json"]
 FIGURES = [
     f"{RESULTS}/figures/{name}{kind}"
     for name in PLAN.figures
-    for kind in (".png", ".pdf", ".csv", ".txt")
+    for kind in (".png", ".txt", *BESIDE_A_FIGURE)
 ]
 REPORT = [*FIGURES, *VERDICTS, PAGE]
 
@@ -19,11 +21,13 @@ REPORT = [*FIGURES, *VERDICTS, PAGE]
 CONTENTS = {
     name: {
         "keys": list(study.grid()),
+        "options": sorted({key for method in SETTINGS.contenders(study) for key in method.options}),
         "tables": [table for table in PLAN.tables_of[name] if table != f"{name}_batches"],
         "figures": study.figures(),
     }
     for name, study in SETTINGS.chosen().items()
 }
+OWN_METHODS = SETTINGS.resolved()["methods"]
 JUDGED = [name for name in CONTENTS if any(claim.study == name for claim in CLAIMS)]
 
 
@@ -37,23 +41,29 @@ def tables_behind(wildcards):
 
 def figure_order(wildcards):
     study = PLAN.figures[wildcards.figure]
-    code = code_digest(figures_module(study), "optgap.analysis.plot")
-    keys = CONTENTS[study]["keys"]
-    return json.dumps({"study": study, "figure": wildcards.figure, "keys": keys, "code": code})
+    # The methods' modules hold their labels and colours.
+    code = code_digest(figures_module(study), "optgap.analysis.plot", *METHODS.values())
+    what = {"study": study, "figure": wildcards.figure, "contents": CONTENTS[study]}
+    return json.dumps(what | {"methods": OWN_METHODS, "code": code})
 
 
 def claims_order(wildcards):
-    keys = {study: CONTENTS[study]["keys"] for study in JUDGED}
-    return json.dumps({"keys": keys, "code": code_digest("optgap.paper.verdicts")})
+    studies = {study: CONTENTS[study] for study in JUDGED}
+    return json.dumps({"studies": studies, "code": code_digest("optgap.paper.verdicts")})
 
 
 def report_order(wildcards):
-    code = [code_digest("optgap.report.page"), checksum(PACKAGE / "report" / "templates")]
-    return json.dumps({"studies": CONTENTS, "code": code})
+    templates = [checksum(PACKAGE / part / "templates") for part in ("report", "paper")]
+    code = code_digest("optgap.report.page", *METHODS.values())
+    return json.dumps({"studies": CONTENTS, "code": [code, *templates]})
 
 
-onsuccess:
+def print_last_lines():
     # After a run for some other target, the page on disk may be out of date.
     asked_for = any(job.rule.name == "write_report" for job in workflow.dag.jobs)
     if asked_for and Path(PAGE).exists():
         print(f"\n{last_lines(Path(RESULTS), CONTENTS)}\n", flush=True)
+
+
+onsuccess:
+    print_last_lines()

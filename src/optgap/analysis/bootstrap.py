@@ -1,19 +1,27 @@
 """Intervals from resampling instances, which are the independent units of a study."""
 
+import warnings
 from collections.abc import Callable
 
 import numpy as np
 
 from optgap.arguments import Array
 
-Statistic = Callable[[Array], float]
+# From an array [resample, instance, ...] to one value per resample.
+Statistic = Callable[[Array], Array]
 RESAMPLES = 2000
+NUMBERS_AT_ONCE = 200_000  # so that a batch of resamples stays in the processor's cache
 
 
-def median(values: Array) -> float:
-    """For resampling, where numpy.median's own overhead would take most of the time."""
-    ordered = np.sort(values, axis=None)
-    return (ordered[(ordered.size - 1) // 2] + ordered[ordered.size // 2]) / 2
+def mean(resamples: Array) -> Array:
+    return resamples.reshape(len(resamples), -1).mean(axis=1)
+
+
+def median(resamples: Array) -> Array:
+    """By sorting, which is several times as fast as `numpy.median` on many short rows."""
+    ordered = np.sort(resamples.reshape(len(resamples), -1))
+    size = ordered.shape[1]
+    return (ordered[:, (size - 1) // 2] + ordered[:, size // 2]) / 2
 
 
 def interval(by_instance: Array, statistic: Statistic) -> tuple[float, float, float]:
@@ -21,10 +29,18 @@ def interval(by_instance: Array, statistic: Statistic) -> tuple[float, float, fl
 
     Rows are resampled whole, so whatever shares a row stays paired. One row has no interval.
     """
-    estimate, n = float(statistic(by_instance)), len(by_instance)
-    if n < 2:
+    from scipy import stats  # slow to import, and some figures have no interval
+
+    estimate = float(statistic(by_instance[None])[0])
+    if len(by_instance) < 2:
         return estimate, np.nan, np.nan
-    rng = np.random.default_rng(0)
-    draws = [statistic(by_instance[rng.integers(n, size=n)]) for _ in range(RESAMPLES)]
-    low, high = np.quantile(draws, [0.025, 0.975])
+    with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
+        low, high = stats.bootstrap(
+            (np.arange(len(by_instance)),),
+            lambda instances, axis: statistic(by_instance[instances]),
+            n_resamples=RESAMPLES,
+            batch=max(NUMBERS_AT_ONCE // by_instance.size, 1),
+            method="percentile",
+            rng=0,
+        ).confidence_interval
     return estimate, float(low), float(high)

@@ -1,23 +1,31 @@
 """A metric's estimate and interval, for each group of a table's rows."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import pandas as pd
 
 from optgap.analysis.bootstrap import Statistic, interval
 
-SUMMARY = ["instances", "estimate", "low", "high"]
+BAND = ["estimate", "low", "high"]
 
 
 def summarise(
-    table: pd.DataFrame, keys: list[str], metric: str, statistic: Statistic
+    groups: Iterable[tuple[Any, pd.DataFrame]], keys: list[str], metric: str, statistic: Statistic
 ) -> pd.DataFrame:
-    """Per combination of `keys`: the instances, and the metric's estimate, low and high."""
-    groups = table.dropna(subset=metric).groupby(keys, dropna=False)
-    rows = [(*values, *summary_of(group, metric, statistic)) for values, group in groups]
-    return pd.DataFrame(rows, columns=[*keys, *SUMMARY])
+    """A row per group: its values of `keys`, its number of instances, and the metric's `BAND`.
+
+    `groups` come from `DataFrame.groupby` or `Results.groups`. In a group, each instance has
+    equally many rows.
+    """
+    summary = []
+    for values, rows in groups:
+        rows = rows.dropna(subset=metric).sort_values("instance", kind="stable")
+        if instances := rows["instance"].nunique():
+            by_instance = rows[metric].to_numpy(float).reshape(instances, -1)
+            summary.append((*values, instances, *interval(by_instance, statistic)))
+    return pd.DataFrame(summary, columns=[*keys, "instances", *BAND])
 
 
-def summary_of(rows: pd.DataFrame, metric: str, statistic: Statistic) -> tuple[float, ...]:
-    """The values of `SUMMARY`, from rows of which each instance has equally many."""
-    instances = rows["instance"].nunique()
-    ordered = rows.sort_values("instance", kind="stable")[metric].to_numpy()
-    return instances, *interval(ordered.reshape(instances, -1), statistic)
+def in_percent(summary: pd.DataFrame) -> pd.DataFrame:
+    return summary.assign(**(100 * summary[BAND]))

@@ -2,6 +2,8 @@
 
 import itertools
 import math
+import re
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -10,7 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, NullLocator
 
-from optgap.analysis.style import METHODS, described, look_of, shown
+from optgap.analysis.looks import Looks
+from optgap.analysis.style import described, shown
 
 MAX_COLUMNS = 5
 PANEL_INCHES = (2.3, 2.4)
@@ -18,6 +21,8 @@ PAGE_INCHES = 7.0  # the text width of a journal, so that print does not shrink 
 MAX_PANELS = 100
 WIDE_RANGE = 30  # a ratio of values past which an axis is logarithmic
 MAX_DECADES = 5
+LABEL_WIDTH = 90
+UNLABELLED = re.compile(r"_child\d+|_nolegend_")
 MORE_MARKERS = "v<>pdh"
 DASHES = ["-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)), (0, (8, 3))]
 
@@ -52,7 +57,13 @@ def panels(
 
 
 def learning_curves(
-    summary: pd.DataFrame, keys: list[str], x_label: str, y_label: str, titled: str | None = None
+    summary: pd.DataFrame,
+    keys: list[str],
+    x_label: str,
+    y_label: str,
+    *,
+    looks: Looks,
+    titled: str | None = None,
 ) -> Figure:
     """Plot a summary's `estimate`, `low` and `high` against n, one curve per method.
 
@@ -61,7 +72,7 @@ def learning_curves(
     """
     figure, parts = panels(summary, [key for key in keys if key != "n"], titled=titled)
     figure.set_figwidth(min(figure.get_figwidth(), PAGE_INCHES))
-    sizes, styles = sorted(summary["n"].unique()), _styles(summary)
+    sizes, styles = sorted(summary["n"].unique()), _styles(summary, looks)
     columns = parts[0][0].get_gridspec().ncols  # type: ignore[union-attr]
     for i, (axes, part) in enumerate(parts):
         curves = dict(list(_with_variant(part).sort_values("n").groupby(["method", "variant"])))
@@ -127,8 +138,13 @@ def add_legend(figure: Figure) -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
+        # Matplotlib passes over a label that starts with _, as a user's may.
+        labelled = {str(line.get_label()): line for line in axes.lines}
+        entries |= {text: labelled[text] for text in labelled if not UNLABELLED.fullmatch(text)}
+    entries = {textwrap.fill(label, LABEL_WIDTH): entries[label] for label in entries}
     if entries:
-        widths, line = [len(label) + 9 for label in entries], 16 * figure.get_figwidth()
+        widths = [min(len(label), LABEL_WIDTH) + 9 for label in entries]
+        line = 16 * figure.get_figwidth()
         columns = len(entries) if sum(widths) < line else max(int(line / max(widths)), 1)
         rows = math.ceil(len(entries) / columns)
         columns = math.ceil(len(entries) / rows)
@@ -150,11 +166,11 @@ def _with_variant(summary: pd.DataFrame) -> pd.DataFrame:
     return summary if "variant" in summary else summary.assign(variant="")
 
 
-def _styles(summary: pd.DataFrame) -> dict[tuple[str, str], dict[str, Any]]:
+def _styles(summary: pd.DataFrame, looks: Looks) -> dict[tuple[str, str], dict[str, Any]]:
     """By method and variant, so that a curve looks the same in every panel."""
     styles, summary = {}, _with_variant(summary)
-    for method in dict.fromkeys([*METHODS, *summary["method"]]):
-        look = look_of(method)
+    for method in looks.ordered(summary["method"]):
+        look = looks[method]
         variants = summary.loc[summary["method"] == method, "variant"].unique()
         markers = itertools.cycle([look.marker, *MORE_MARKERS])
         for i, variant in enumerate(variants):

@@ -1,12 +1,10 @@
-"""How methods and settings look, the same in every figure."""
+"""How figures, numbers and settings look, the same everywhere."""
 
 import math
 from typing import Any
 
 import numpy as np
-
-from optgap.methods.method import METHODS as BUILT_IN
-from optgap.methods.method import Look, method_named
+import pandas as pd
 
 RC: dict[Any, Any] = {
     "font.size": 9,
@@ -26,18 +24,19 @@ RC: dict[Any, Any] = {
 }
 
 
-# In the order of legends.
-METHODS = sorted(BUILT_IN, key=lambda name: method_named(name).complexity)
-
-
-def look_of(method: str) -> Look:
-    return method_named(method).look if method in METHODS else Look(method, "#000000", "*")
-
-
 def shown(value: Any) -> str:
     if isinstance(value, bool | np.bool):
         return str(value).lower()
     return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def cell(value: Any) -> str:
+    """For a table that people read: four digits of a number, and nothing for a missing value."""
+    if pd.isna(value):
+        return ""
+    if isinstance(value, bool) or not isinstance(value, int | float | np.number):
+        return shown(value)
+    return f"{value:,.0f}" if 1000 <= abs(float(value)) < 1e12 else f"{value:.4g}"
 
 
 def described(setting: dict[str, Any]) -> str:

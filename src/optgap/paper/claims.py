@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from optgap.analysis.bootstrap import median
+from optgap.analysis.bootstrap import mean, median
 from optgap.arguments import Array
 
 # A tenth of a gap: below it, two methods' curves "differ little".
@@ -16,7 +16,7 @@ TREND_MARGIN = 0.05
 FEW = 0.25
 OFTEN = 0.10
 
-MILP_KEYS = ("lam", "start", "time_limit", "work_limit")
+MILP_KEYS = ("lam", "start", "time_limit", "work_limit", "milp_instances")
 PAPER_MILP = {"start": "none", "time_limit": 300}
 
 
@@ -24,12 +24,12 @@ PAPER_MILP = {"start": "none", "time_limit": 300}
 class Condition:
     """An effect that has to lie strictly between `above` and `below`.
 
-    `statistic` gets the metric as an array [instance, method, level, pooled], and the levels of
-    the claim's key `along` in ascending order.
+    `statistic` gets the metric as an array [resample, instance, method, level, pooled], and the
+    levels of the claim's key `along` in ascending order. It returns the effect in each resample.
     """
 
     effect: str
-    statistic: Callable[[Array, Array], float]
+    statistic: Callable[[Array, Array], Array]
     above: float = -np.inf
     below: float = np.inf
     min_levels: int = 1
@@ -64,36 +64,36 @@ class Claim:
     protocol: dict[str, Any] = field(default_factory=dict)
 
 
-def _median_excess(gaps: Array, _: Array) -> float:
-    return median(gaps[:, 0]) / median(gaps[:, 1]) - 1
+def _median_excess(gaps: Array, _: Array) -> Array:
+    return median(gaps[:, :, 0]) / median(gaps[:, :, 1]) - 1
 
 
-def _mean_excess(gaps: Array, _: Array) -> float:
+def _mean_excess(gaps: Array, _: Array) -> Array:
     """The first method's mean gap against that of the worst of the others."""
-    first, *others = gaps.mean(axis=(0, 2, 3))
-    return first / np.max(others) - 1
+    first, *others = gaps.mean(axis=1).mean(axis=(2, 3)).T
+    return first / np.max(others, axis=0) - 1
 
 
-def _excess_at_top(gaps: Array, levels: Array) -> float:
-    return _mean_excess(gaps[:, :, -1:], levels)
+def _excess_at_top(gaps: Array, levels: Array) -> Array:
+    return _mean_excess(gaps[..., -1:, :], levels)
 
 
-def _change_of_ratio(gaps: Array, levels: Array) -> float:
-    return (1 + _excess_at_top(gaps, levels)) / (1 + _mean_excess(gaps[:, :, :1], levels)) - 1
+def _change_of_ratio(gaps: Array, levels: Array) -> Array:
+    return (1 + _excess_at_top(gaps, levels)) / (1 + _mean_excess(gaps[..., :1, :], levels)) - 1
 
 
-def _per_doubling(method: int) -> Callable[[Array, Array], float]:
+def _per_doubling(method: int) -> Callable[[Array, Array], Array]:
     """From the least-squares line through the logarithms of n and of the mean gap."""
 
-    def statistic(gaps: Array, n: Array) -> float:
-        x, y = np.log2(n) - np.log2(n).mean(), np.log2(gaps[:, method].mean(axis=(0, 2)))
-        return 2 ** (x @ y / (x @ x)) - 1
+    def statistic(gaps: Array, n: Array) -> Array:
+        x, y = np.log2(n) - np.log2(n).mean(), np.log2(gaps[:, :, method].mean(axis=(1, 3)))
+        return 2 ** (y @ x / (x @ x)) - 1
 
     return statistic
 
 
-def _share(events: Array, _: Array) -> float:
-    return events.mean()
+def _share(events: Array, _: Array) -> Array:
+    return mean(events)
 
 
 CLAIMS = (

@@ -1,7 +1,9 @@
 """Hold a run's tables against the claims' rules."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import NormalDist
 from typing import Any
 
@@ -12,7 +14,9 @@ from optgap.analysis.bootstrap import interval
 from optgap.analysis.results import Results
 from optgap.analysis.style import described, effect_in_words
 from optgap.arguments import Array
-from optgap.paper.claims import CLAIMS, MILP_KEYS, Claim, Condition
+from optgap.files import whole
+from optgap.paper.claims import CLAIMS, Claim, Condition
+from optgap.paper.evidence import Evidence
 
 Row = dict[str, Any]
 # With fewer, a percentile interval is much narrower than it should be.
@@ -23,59 +27,37 @@ EFFECT = ["estimate", "low", "high"]
 COLUMNS = ["claim", *EFFECT, "verdict", "effect", "rule", "setting", "instances", "result", "note"]
 
 
+def write_verdicts(root: Path, studies: dict[str, Results]) -> None:
+    for name, table in zip(("claims", "claims_evidence"), judge(studies), strict=True):
+        with whole(root / "tables" / f"{name}.csv") as draft:
+            table.to_csv(draft, index=False)
+
+
 def judge(studies: dict[str, Results]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The verdicts, a row per claim, and their evidence, a row per setting and condition."""
-    verdicts, evidence = [], []
-    for claim in CLAIMS:
-        if obstacle := _obstacle(claim, studies):
-            first = claim.conditions[0]
-            row = {"verdict": "not tested", "effect": first.effect, "rule": first.rule}
-            verdicts.append(row | {"claim": claim.name, "note": obstacle})
-            continue
-        parts = _settings(claim, studies[claim.study])
-        settings = [list(_measure(claim, setting, part)) for setting, part in parts]
-        evidence += [row for rows in settings for row in rows]
-        verdicts.append(_combine(claim, settings))
+    verdicts, measured = [], []
+    for study, claims in itertools.groupby(CLAIMS, key=lambda claim: claim.study):
+        evidence = Evidence(study, studies[study]) if study in studies else None
+        for claim in claims:
+            if evidence is None:
+                verdicts.append(_untested(claim, f"The {study} study did not run."))
+            elif missing := " and ".join(evidence.missing(claim.methods)):
+                verdicts.append(_untested(claim, f"The {study} study ran without {missing}."))
+            else:
+                settings = [list(_measure(claim, *part)) for part in evidence.settings(claim)]
+                measured += [row for rows in settings for row in rows]
+                remark = evidence.about_stored_fits if claim.protocol else ""
+                verdicts.append(_combine(claim, settings, remark))
     return (
         pd.DataFrame(verdicts, columns=COLUMNS).astype({"instances": "Int64"}),
-        pd.DataFrame(evidence, columns=COLUMNS),
+        pd.DataFrame(measured, columns=COLUMNS),
     )
 
 
-def _obstacle(claim: Claim, studies: dict[str, Results]) -> str:
-    if claim.study not in studies:
-        return f"The {claim.study} study did not run."
-    ran = _values(studies[claim.study], claim.study, ["method"])["method"]
-    missing = [method for method in claim.methods if method not in ran]
-    return f"The {claim.study} study ran without {' and '.join(missing)}." if missing else ""
-
-
-def _values(results: Results, study: str, columns: list[str]) -> dict[str, set[Any]]:
-    values: dict[str, set[Any]] = {column: set() for column in columns}
-    for chunk in results.chunks(study, columns):
-        for column in columns:
-            values[column].update(chunk[column].unique())
-    return values
-
-
-def _settings(claim: Claim, results: Results) -> Iterator[tuple[Row, pd.DataFrame]]:
-    """Split by every key that varies and that the claim's effects do not use."""
-    used = [key for key in (claim.along, *claim.pooled) if key]
-    values = _values(results, claim.study, [key for key in results.keys if key not in used])
-    apart = [key for key in values if len(values[key]) > 1]
-    source = "status" if claim.metric == "solved" else claim.metric
-    columns = ["instance", "method", source, *used, *MILP_KEYS]
-    for cell, rows in results.groups(claim.study, apart, columns):
-        rows = rows[rows["method"].isin(claim.methods)]
-        if claim.metric == "solved":
-            rows = rows.assign(solved=rows["status"] == "optimal")
-        if "reg" not in claim.methods:
-            yield cell, rows
-            continue
-        is_milp = rows["method"] == "reg"
-        for options, milps in rows[is_milp].groupby(list(MILP_KEYS), dropna=False):
-            setting = cell | dict(zip(MILP_KEYS, options, strict=True))
-            yield setting, pd.concat([milps, rows[~is_milp]])
+def _untested(claim: Claim, why: str) -> Row:
+    first = claim.conditions[0]
+    row = {"claim": claim.name, "effect": first.effect, "rule": first.rule}
+    return row | {"verdict": "not tested", "note": why}
 
 
 def _paired(claim: Claim, table: pd.DataFrame) -> tuple[Array, Array]:
@@ -104,7 +86,8 @@ def _measure(claim: Claim, setting: Row, table: pd.DataFrame) -> Iterator[Row]:
         elif np.isnan([estimate, low, high]).any():
             verdict, note = "inconclusive", "The effect is undefined, since a gap is 0."
         else:
-            verdict, note = _verdict(condition, low, high), ""
+            verdict = _verdict(condition, low, high)
+            note = _too_few_to_be_rare(condition, len(values)) if verdict == "inconclusive" else ""
         yield {
             "claim": claim.name,
             "estimate": estimate,
@@ -137,13 +120,19 @@ def _wilson(share: float, n: int) -> tuple[float, float]:
     return max(0.0, (centre - spread) / (1 + weight)), min(1.0, (centre + spread) / (1 + weight))
 
 
+def _too_few_to_be_rare(condition: Condition, n: int) -> str:
+    if not condition.is_share or (reach := _wilson(0, n)[1]) < condition.below:
+        return ""
+    return f"{n} instances cannot support it: even a share of 0 has an interval up to {reach:.1%}."
+
+
 def _verdict(condition: Condition, low: float, high: float) -> str:
     if condition.above < low and high < condition.below:
         return "supported"
     return "contradicted" if high < condition.above or condition.below < low else "inconclusive"
 
 
-def _combine(claim: Claim, settings: list[list[Row]]) -> Row:
+def _combine(claim: Claim, settings: list[list[Row]], remark: str) -> Row:
     """The verdict that all settings share, beside the effect in the least favourable of them."""
 
     def weakest(rows: list[Row]) -> Row:
@@ -166,4 +155,4 @@ def _combine(claim: Claim, settings: list[list[Row]]) -> Row:
         split = f" ({split})" if len(tally) > 1 else ""
         notes.append(f"Shown is the least favourable of {len(settings)} settings{split}.")
     verdict = decisive["verdict"] if len(tally) == 1 else "inconclusive"
-    return shown[0] | {"verdict": verdict, "note": " ".join(filter(None, notes))}
+    return shown[0] | {"verdict": verdict, "note": " ".join(filter(None, [*notes, remark]))}

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from optgap.analysis.results import Results
-from optgap.analysis.style import described, look_of
-from optgap.paper.claims import MILP_KEYS
+from optgap.analysis.style import described
 
 CERTIFICATE = ["status", "objective", "bound", "solver", "fallback", "seconds"]
+MILP_ENDINGS = ["optimal", "time_limit", "work_limit"]
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,12 @@ def health(studies: dict[str, Results]) -> Health:
     methods, milps, fallbacks = [], [], []
     for study, results in studies.items():
         for (method, *options), fits in _fits(study, results):
-            name = {"Study": study, "Method": look_of(method).label}
-            if method == "reg":
-                settings = described(dict(zip(MILP_KEYS, options, strict=True)))
-                milps.append({"Study": study, "Settings": settings} | _of_milps(fits))
-                name["Method"] += f" ({settings})" if settings else ""
+            label, built_in = results.looks[method].label, results.looks.built_in(method)
+            settings = described(dict(zip(results.options, options, strict=True)))
+            name = {"Study": study, "Method": f"{label} ({settings})" if settings else label}
             methods.append(name | _of_fits(fits))
+            if built_in and built_in.milp_seconds({}):
+                milps.append(name | _of_milps(fits))
             reasons = fits["fallback"].value_counts().items()
             fallbacks += [name | {"Fits": count, "Reason": why} for why, count in reasons]
     return Health(pd.DataFrame(methods), pd.DataFrame(milps), pd.DataFrame(fallbacks))
@@ -38,17 +38,15 @@ def health(studies: dict[str, Results]) -> Health:
 
 def _fits(study: str, results: Results) -> Iterable[tuple[Any, pd.DataFrame]]:
     """One row per fit, although a table may repeat a fit for each test day. Grouped by method."""
-    columns = [*results.keys, "instance", "method", *MILP_KEYS, *CERTIFICATE, "milp_improved"]
+    method = ["method", *results.options]
+    columns = list(dict.fromkeys([*results.keys, "instance", *method, *CERTIFICATE]))
+    columns.append("milp_improved")
     table = pd.concat(chunk.drop_duplicates() for chunk in results.chunks(study, columns))
-    if not {"method", "status", "seconds"} <= set(table):
-        return []
-    table = table.reindex(columns=list(dict.fromkeys(columns)))
-    fits = table.dropna(subset="status").drop_duplicates()
-    return fits.groupby(["method", *MILP_KEYS], dropna=False)
+    fits = table.reindex(columns=columns).dropna(subset="status").drop_duplicates()
+    return fits.groupby(method, dropna=False)
 
 
 def _of_fits(fits: pd.DataFrame) -> dict[str, Any]:
-    routes = fits["solver"].value_counts()
     return {
         "Fits": len(fits),
         "Certified": (fits["status"] == "optimal").sum(),
@@ -56,19 +54,21 @@ def _of_fits(fits: pd.DataFrame) -> dict[str, Any]:
         "Median time": fits["seconds"].median(),
         "Longest": fits["seconds"].max(),
         "Total": fits["seconds"].sum(),
-        "Solver": ", ".join(routes.index),
+        "Solver": ", ".join(map(str, fits["solver"].value_counts().index)),
     }
 
 
 def _of_milps(fits: pd.DataFrame) -> dict[str, Any]:
+    milps = fits[fits["status"].isin(MILP_ENDINGS)]
     # A solved MILP has no gap, even where rounding leaves a trace of loss above a bound of 0.
-    unsolved = fits["status"] != "optimal"
-    gaps = (1 - fits["bound"] / fits["objective"]).clip(lower=0).where(unsolved, 0).fillna(0)
-    improved = fits["milp_improved"].dropna()
+    unsolved = milps["status"] != "optimal"
+    gaps = (1 - milps["bound"] / milps["objective"]).clip(lower=0).where(unsolved, 0).fillna(0)
+    improved = milps["milp_improved"].dropna()
     return {
-        "MILPs": len(fits),
+        "Fits with no MILP": len(fits) - len(milps),
+        "MILPs": len(milps),
         "Solved": (~unsolved).sum(),
         "Bettered their start": improved.astype(bool).sum() if len(improved) else None,
-        "Median gap": f"{gaps.median():.1%}",
-        "Largest gap": f"{gaps.max():.1%}",
+        "Median gap": f"{gaps.median():.1%}" if len(milps) else None,
+        "Largest gap": f"{gaps.max():.1%}" if len(milps) else None,
     }

@@ -8,21 +8,18 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
 import pandas as pd
 
 from optgap.analysis.results import Results, read_stored
-from optgap.analysis.style import shown
-from optgap.paper import claims, verdicts
-from optgap.paper.departures import PROTOCOL, departures, open_choices
+from optgap.analysis.style import cell
+from optgap.files import whole
+from optgap.paper import page as paper
 from optgap.report.health import health
-from optgap.report.summary import recommendation
+from optgap.report.summary import Contents, attached, findings
 
 MAX_ROWS = 500
-# The tables that a study may publish about its data, with their headings.
-DATA_TABLES = {"data_quality": "Data quality", "downloads": "Downloads"}
 PIXELS_PER_CSS_PIXEL = 1.6
-SECTIONS = ["custom", *PROTOCOL]
+FIRST_SECTIONS = ["custom", *paper.STUDIES]
 
 
 @dataclass(frozen=True)
@@ -34,48 +31,45 @@ class Figure:
     numbers: pd.DataFrame
 
 
-def page(root: Path, studies: dict[str, dict[str, list[str]]]) -> str:
-    """`studies` gives each one's `keys`, `tables` and `figures`. No other file is read."""
+def write_page(root: Path, studies: Contents) -> None:
+    """Of the folder's tables and figures, it reads only those that `studies` name."""
     manifest = json.loads((root / "manifest.json").read_text(encoding="utf-8"))
     config = manifest["config"]
-    order = [study for study in dict.fromkeys([*SECTIONS, *studies]) if study in studies]
-    published = {table for study in studies.values() for table in study["tables"]}
-    judged, evidence = (
-        read_stored(root / "tables" / f"{name}.csv") for name in ("claims", "claims_evidence")
+    studies = {name: studies[name] for name in [*FIRST_SECTIONS, *studies] if name in studies}
+    own_methods = config.get("methods", {})
+    text = _template().render(
+        manifest=manifest,
+        config=config,
+        config_text=json.dumps(config, indent=2, ensure_ascii=False),
+        findings=findings(root, studies),
+        paper=paper.about_the_paper(root, config),
+        figures={
+            name: [_figure(root, figure) for figure in study["figures"]]
+            for name, study in studies.items()
+        },
+        health=health({name: Results.of(root, studies[name], own_methods) for name in studies}),
+        notes={
+            table: (heading, _as_written(root / "tables" / f"{table}.csv"))
+            for extras in attached(root, studies).values()
+            for table, heading in extras["notes"].items()
+        },
     )
+    with whole(root / "report.html") as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        loader=jinja2.FileSystemLoader([Path(__file__).parent / "templates", paper.TEMPLATES]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["cell"] = _cell
+    environment.globals |= {"max_rows": MAX_ROWS, "constants": _constants, "framed": _framed}
+    environment.filters["cell"] = cell
     environment.tests["numeric"] = lambda column: column.dtype.kind in "iuf"
-    return environment.get_template("report.html").render(
-        manifest=manifest,
-        config=config,
-        config_text=json.dumps(config, indent=2, ensure_ascii=False),
-        of_the_paper=any(study in PROTOCOL for study in studies),
-        recommendation=recommendation(root, studies),
-        claims={claim.name: claim for claim in claims.CLAIMS},
-        verdicts=judged.fillna("").to_dict("records"),
-        evidence=evidence,
-        min_instances=verdicts.MIN_INSTANCES,
-        figures={
-            study: [_figure(root, name) for name in studies[study]["figures"]] for study in order
-        },
-        departures=departures(config),
-        open_choices=open_choices(config),
-        health=health({study: Results(root, studies[study]["keys"]) for study in order}),
-        data_tables={
-            name: (heading, _as_written(root / "tables" / f"{name}.csv"))
-            for name, heading in DATA_TABLES.items()
-            if name in published
-        },
-        max_rows=MAX_ROWS,
-        constants=_constants,
-    )
+    return environment.get_template("report.html")
 
 
 def _figure(root: Path, name: str) -> Figure:
@@ -96,15 +90,11 @@ def _as_written(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype=str, keep_default_na=False)
 
 
+def _framed(rows: list[list[str]]) -> pd.DataFrame:
+    return pd.DataFrame(rows[1:], columns=rows[0])
+
+
 def _constants(table: pd.DataFrame) -> dict[str, Any]:
     """The columns with one value, which is said once to keep the table narrow."""
     same = [name for name in table if table[name].nunique(dropna=False) == 1]
     return {name: table[name].iloc[0] for name in same} if len(same) < table.shape[1] else {}
-
-
-def _cell(value: Any) -> str:
-    if pd.isna(value):
-        return ""
-    if isinstance(value, bool) or not isinstance(value, int | float | np.number):
-        return shown(value)
-    return f"{value:,.0f}" if 1000 <= abs(float(value)) < 1e12 else f"{value:.4g}"

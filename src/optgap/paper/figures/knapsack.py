@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from optgap.analysis.estimates import summarise
+from optgap.analysis.bootstrap import mean
+from optgap.analysis.estimates import in_percent, summarise
 from optgap.analysis.facets import (
     PAGE_INCHES,
     add_legend,
@@ -17,15 +18,18 @@ from optgap.analysis.facets import (
     panels,
     sample_note,
 )
+from optgap.analysis.looks import Looks
 from optgap.analysis.plot import Plot
 from optgap.analysis.results import Results
-from optgap.analysis.style import Look, look_of
+from optgap.analysis.typeset import for_readers
+from optgap.methods.method import Look
 from optgap.paper.claims import MILP_KEYS
+from optgap.paper.evidence import stored_fits
 
 STARTS = {
     "none": Look("no start", "#000000", "v"),
     "ls": Look("least-squares start", "#CC79A7", "D"),
-    "descent": Look("start by local descent", "#009E73", "^"),
+    "descent": Look("start by local search", "#009E73", "^"),
 }
 BUDGETS = {"time_limit": "Time limit (s)", "work_limit": "Work limit (nodes)"}
 QUANTITIES = {
@@ -36,26 +40,52 @@ QUANTITIES = {
 
 
 def figure3(results: Results) -> Plot:
-    table = _fits(results)
-    summary = _means(table, results.keys, "relative_gap")
-    summary.insert(len(results.keys) + 1, "variant", [*map(_variant, summary.to_dict("records"))])
-    caption = (
+    table, (stored, about_stored) = _fits(results), stored_fits(results)
+    summary = _curves(table, results.keys, stored=False)
+    caption = [
         "Figure 3. Fractional knapsacks whose values are a power of a linear function of the "
         "features. The test gap relative to the optimum, averaged over test points and instances. "
-        f"Bands are 95% bootstrap intervals over instances. {sample_note(summary, results.keys)} "
-        "The table has fractions."
-    )
-    if len(descents := table[table["start"] == "descent"]):
-        caption += (
-            " Where a local descent makes the start, the curve shows the work of both: the MILP "
-            f"bettered that start in {descents['milp_improved'].sum()} of {len(descents)} fits."
-        )
+        "Bands are 95% bootstrap intervals over instances.",
+        sample_note(summary, results.keys),
+        "The table has fractions.",
+        _about_local_search(table[table["start"] == "descent"]),
+        about_stored,
+    ]
     if table["left_out"].any():
         share = table["left_out"].sum() / table["test_size"].sum()
-        caption += f" Left out: the {share:.2%} of test points whose optimum is 0."
-    labels = ("Training samples n", QUANTITIES["relative_gap"])
-    figure = learning_curves(_in_percent(summary), results.keys, *labels, titled="degree")
-    return Plot(figure, summary.drop(columns=list(MILP_KEYS)), caption)
+        caption.append(f"Left out: the {share:.2%} of test points whose optimum is 0.")
+    if len(stored):
+        summary = pd.concat([summary, _curves(stored, results.keys, stored=True)])
+    percent, quantity = in_percent(summary.reset_index(drop=True)), QUANTITIES["relative_gap"]
+    labels = ("Training samples n", quantity)
+    figure = learning_curves(percent, results.keys, *labels, looks=results.looks, titled="degree")
+    if len(stored):
+        figure.set_figheight(1.3 * figure.get_figheight())  # for the decades between the curves
+    return Plot(
+        figure,
+        summary.drop(columns=list(MILP_KEYS)),
+        " ".join(filter(None, caption)),
+        summary=for_readers(percent, results.keys, quantity),
+    )
+
+
+def _curves(table: pd.DataFrame, keys: list[str], *, stored: bool) -> pd.DataFrame:
+    summary = _means(table, keys, "relative_gap")
+    variants = [_variant(row, stored=stored) for row in summary.to_dict("records")]
+    summary.insert(len(keys) + 1, "variant", variants)
+    return summary
+
+
+def _about_local_search(fits: pd.DataFrame) -> str:
+    if fits.empty:
+        return ""
+    improved = fits["milp_improved"].dropna()
+    text = f"A local search gave {len(fits)} fits of the regularized gap their start."
+    if len(improved):
+        text += f" The MILP bettered that start in {improved.sum()} of {len(improved)} fits."
+    if without := len(fits) - len(improved):
+        text += f" The other {without} had no MILP, and are the work of the search alone."
+    return text
 
 
 def milp_budget(results: Results) -> Plot:
@@ -65,7 +95,7 @@ def milp_budget(results: Results) -> Plot:
     table["objective"] = table["objective"].where(table["method"] == "reg")
     means = {name: _means(table, results.keys, name) for name in ["start_objective", *QUANTITIES]}
     numbers = pd.concat(means, names=["quantity"]).reset_index("quantity")
-    drawn = pd.concat(means | {"relative_gap": _in_percent(means["relative_gap"])})
+    drawn = pd.concat(means | {"relative_gap": in_percent(means["relative_gap"])})
     drawn["quantity"] = numbers["quantity"].to_numpy()
 
     milps = drawn[(drawn["method"] == "reg") & drawn["quantity"].isin(QUANTITIES)]
@@ -78,7 +108,8 @@ def milp_budget(results: Results) -> Plot:
     figure.set_figwidth(PAGE_INCHES)
     for axes, part in parts:
         first = part.iloc[0]
-        _draw_budget(axes, part, drawn[(drawn[results.keys] == first[results.keys]).all(axis=1)])
+        cell = drawn[(drawn[results.keys] == first[results.keys]).all(axis=1)]
+        _draw_budget(axes, part, cell, results.looks)
         axes.set(xlabel=BUDGETS[first["limit"]], ylabel=QUANTITIES[first["quantity"]])
         # The axes' labels already name the column and the limit.
         lines = axes.get_title().splitlines()
@@ -96,7 +127,7 @@ def milp_budget(results: Results) -> Plot:
     return Plot(figure, numbers, caption)
 
 
-def _draw_budget(axes: Axes, milps: pd.DataFrame, cell: pd.DataFrame) -> None:
+def _draw_budget(axes: Axes, milps: pd.DataFrame, cell: pd.DataFrame, looks: Looks) -> None:
     limit, quantity, lam = milps.iloc[0][["limit", "quantity", "lam"]]
     budgets = sorted(milps[limit].unique())
     before = budgets[0] / max(3, (budgets[-1] / budgets[0]) ** 0.3)
@@ -113,7 +144,7 @@ def _draw_budget(axes: Axes, milps: pd.DataFrame, cell: pd.DataFrame) -> None:
             axes.plot(*ends, **style, ls=":", markevery=[0], markerfacecolor="white")
     others = cell[(cell["quantity"] == quantity) & (cell["method"] != "reg")]
     for row in others.to_dict("records"):
-        label, colour, _ = look_of(row["method"])
+        label, colour, _ = looks[row["method"]]
         dashes = "--" if row["method"] == "ls" else "-."
         axes.axhline(row["estimate"], color=colour, ls=dashes, label=label)
         axes.axhspan(row["low"], row["high"], color=colour, alpha=0.12, linewidth=0)
@@ -132,17 +163,17 @@ def _fits(results: Results) -> pd.DataFrame:
 
 
 def _means(table: pd.DataFrame, keys: list[str], metric: str) -> pd.DataFrame:
-    return summarise(table, [*keys, "method", *MILP_KEYS], metric, np.mean)
+    keys = [*keys, "method", *MILP_KEYS]
+    return summarise(table.groupby(keys, dropna=False), keys, metric, mean)
 
 
-def _in_percent(summary: pd.DataFrame) -> pd.DataFrame:
-    return summary.assign(**(100 * summary[["estimate", "low", "high"]]))
-
-
-def _variant(row: dict) -> str:
+def _variant(row: dict[Any, Any], *, stored: bool) -> str:
     """The legend's words for a MILP's start and budget."""
     if row["method"] != "reg":
         return ""
     by_time = pd.isna(row["work_limit"])
     budget = f"{row['time_limit']:g} s" if by_time else f"{row['work_limit']:g} nodes"
-    return f"λ = {row['lam']:g}; {STARTS[row['start']].label}, {budget} of MILP"
+    text = f"λ = {row['lam']:g}; {STARTS[row['start']].label}, {budget} of MILP"
+    if stored:
+        return f"{text}; stored fits at n = {row['n']}"
+    return text if pd.isna(first := row["milp_instances"]) else f"{text} on {first:g} per point"

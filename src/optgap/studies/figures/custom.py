@@ -4,10 +4,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from optgap.analysis.facets import learning_curves
+from optgap.analysis.looks import Looks
 from optgap.analysis.paired import compare, mean_interval
-from optgap.analysis.plot import Plot
+from optgap.analysis.plot import Finding, Plot
 from optgap.analysis.results import Results
-from optgap.analysis.style import look_of
 
 PHRASES = {
     "ls": "least squares",
@@ -41,12 +41,15 @@ def custom_comparison(results: Results) -> Plot:
         f"at once.{units} They cover the luck of the test rows, not that of the training rows. "
         f"The table gave {data.features}."
     )
+    warnings = []
     if data.looks_ordered and not in_time:
-        caption += (
-            " Warning: neighbouring rows have similar costs. If they are in time order, a random "
+        warnings.append(
+            "neighbouring rows have similar costs. If they are in time order, a random "
             "split flatters the methods and these intervals are too narrow. Set split: time."
         )
-    return Plot(_intervals(ranking), ranking, caption)
+    caption += "".join(f" Warning: {warning}" for warning in warnings)
+    finding = Finding("Which loss to train with", recommend(ranking), warnings)
+    return Plot(_intervals(ranking, results.looks), ranking, caption, findings=[finding])
 
 
 def custom_learning_curve(results: Results) -> Plot:
@@ -59,7 +62,7 @@ def custom_learning_curve(results: Results) -> Plot:
     summary = pd.DataFrame(rows, columns=["n", "method", "estimate", "low", "high"])
     summary["low"] = summary["low"].clip(lower=0)
     return Plot(
-        learning_curves(summary, [], "Training rows n", "Mean test gap"),
+        learning_curves(summary, [], "Training rows n", "Mean test gap", looks=results.looks),
         summary,
         f"Would more data help? Each method was trained on {'the latest' if in_time else 'random'} "
         "n training rows, and always tested on the same rows. A curve that still falls at its end "
@@ -94,10 +97,10 @@ def _in_time(table: pd.DataFrame) -> bool:
     return bool((table["split"] == "time").all())
 
 
-def _intervals(ranking: pd.DataFrame) -> Figure:
+def _intervals(ranking: pd.DataFrame, of: Looks) -> Figure:
     figure = Figure(figsize=(7, 1.1 + 0.35 * len(ranking)))
     own, paired = figure.subplots(1, 2, sharey=True)
-    looks = [look_of(method) for method in ranking["method"]]
+    looks = [of[method] for method in ranking["method"]]
     for y, (look, row) in enumerate(zip(looks, ranking.itertuples(), strict=True)):
         for axes, middle, ends in (
             (own, row.estimate, [row.low, row.high]),

@@ -9,13 +9,11 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from optgap.analysis.facets import DASHES, add_legend, panels
 from optgap.analysis.plot import Plot
 from optgap.analysis.results import Results
-from optgap.analysis.style import look_of
 
 CORNERS = np.array([[0, 0], [1, 0], [0.5, np.sqrt(3) / 2]])
 RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 VERDICTS = {"consistent": ("o", "#0072B2"), "undecided": ("x", "#555555")}
-
-COLOURS_OF = ("ls", "spo_plus", "reg", "absolute", "huber", "random_forest")
+LOSS_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 
 
 def risk_bound(results: Results) -> Plot:
@@ -28,7 +26,7 @@ def risk_bound(results: Results) -> Plot:
         bound = curve["gap_bound"] / curve["diameter"]
         axes.plot(curve["squared_excess"], bound, color="black", label="Corollary 3's bound")
         for method, fits in part[part["true_excess"] > 0].groupby("method"):
-            look, scaled = look_of(method), fits["true_excess"] / fits["diameter"]
+            look, scaled = results.looks[str(method)], fits["true_excess"] / fits["diameter"]
             style: Any = {"marker": look.marker, "color": look.colour, "label": look.label}
             axes.plot(fits["squared_excess"], scaled, ls="", alpha=0.7, **style)
         axes.set(xscale="log", yscale="log", xlabel="Excess squared risk")
@@ -44,7 +42,11 @@ def risk_bound(results: Results) -> Plot:
     if flawless := (table["true_excess"] <= 0).sum():
         caption += f" Off the log scale: {flawless} with no excess true risk."
     shown = ["n", "method", "squared_excess", "true_excess", "gap_bound", "diameter"]
-    return Plot(figure, table[[*results.keys, "instance", *shown]], caption)
+    summary = shares.groupby([table[key] for key in [*results.keys, "method"]]).agg(
+        **{"Fits": "size", "Median share of the bound": "median", "Largest": "max"}
+    )
+    numbers = table[[*results.keys, "instance", *shown]]
+    return Plot(figure, numbers, caption, summary=summary.reset_index())
 
 
 def spo_plus_consistency(results: Results) -> Plot:
@@ -62,7 +64,9 @@ def spo_plus_consistency(results: Results) -> Plot:
         points = axes.scatter(
             x[harmed], y[harmed], area, table["excess_gap"][harmed], marker="s", **style
         )
-        axes.scatter([], [], area, look_of("spo_plus").colour, marker="s", label="inconsistent")
+        axes.scatter(
+            [], [], area, results.looks["spo_plus"].colour, marker="s", label="inconsistent"
+        )
         figure.colorbar(points, shrink=0.7, label="Excess gap of the worst decision")
     for number, (corner, lift) in enumerate(zip(CORNERS, (-14, -14, 8), strict=True), start=1):
         place: Any = {"xytext": (0, lift), "textcoords": "offset points", "ha": "center"}
@@ -77,7 +81,8 @@ def spo_plus_consistency(results: Results) -> Plot:
     if harmed.any():
         likeliest = table.loc[harmed, ["p1", "p2", "p3"]].to_numpy().max()
         caption += f" At none of those has a class a probability above {likeliest:.3g}."
-    return Plot(figure, table, caption)
+    counts = table["verdict"].value_counts().rename("Class probabilities").reset_index()
+    return Plot(figure, table, caption, summary=counts)
 
 
 def spo_plus_calibration(results: Results) -> Plot:
@@ -85,7 +90,7 @@ def spo_plus_calibration(results: Results) -> Plot:
     figure = Figure(figsize=(4.6, 3.3))
     axes = figure.subplots()
     axes.plot(table["k"], table["true_excess"], "o-", color="black", label="Excess true risk")
-    colour = look_of("spo_plus").colour
+    colour = results.looks["spo_plus"].colour
     axes.plot(table["k"], table["spo_plus_excess"], "s-", color=colour, label="Excess SPO+ risk")
     axes.set(xscale="log", yscale="log", xlabel="Distribution k", ylabel="Excess risk")
     _plain_ticks(figure)
@@ -103,9 +108,9 @@ def proper_losses(results: Results) -> Plot:
     figure = Figure(figsize=(6.6, 3.3))
     moduli, orders = figure.subplots(1, 2)
     curves = table.groupby("loss", sort=False)
-    for (name, curve), look, dashes in zip(curves, map(look_of, COLOURS_OF), DASHES, strict=False):
-        moduli.plot(curve["eps"], curve["modulus"], color=look.colour, ls=dashes, label=name)
-        orders.plot(curve["eps"], curve["order"], color=look.colour, ls=dashes)
+    for (name, curve), colour, dashes in zip(curves, LOSS_COLOURS, DASHES, strict=False):
+        moduli.plot(curve["eps"], curve["modulus"], color=colour, ls=dashes, label=name)
+        orders.plot(curve["eps"], curve["order"], color=colour, ls=dashes)
     moduli.set(xlabel="Distance ε", ylabel="Modulus of convexity δ(ε)", xlim=(0, 1), ylim=(0, 1))
     orders.set(xlabel="Distance t", ylabel="Order function S(t)", xlim=(0, 1), ylim=(1.5, 4))
     figure.legend(loc="outside lower center", ncols=len(curves))
@@ -114,7 +119,7 @@ def proper_losses(results: Results) -> Plot:
         "order function is the local power of the modulus's convex envelope: where it is S, the "
         "bound on the error shrinks as the regret to the power 1/S."
     )
-    return Plot(figure, table, caption)
+    return Plot(figure, table, caption, summary=table[table["eps"].isin([0.1, 0.25, 0.5, 0.75])])
 
 
 def _plain_ticks(figure: Figure) -> None:
