@@ -8,7 +8,8 @@ import pytest
 from optgap.resources import PACKAGE
 
 LAYERS = [
-    *("errors", "arguments", "labels", "text", "files", "resources", "discovery", "compiling", "progress"),
+    *("errors", "arguments", "labels", "text", "files", "resources"),
+    *("discovery", "compiling", "progress"),
     *("problems", "losses", "solvers", "predictors", "methods", "guarantees", "data"),
     *("analysis", "studies", "paper", "sweep", "report", "cli", "torch"),
 ]

@@ -31,7 +31,9 @@ def _random_problem(rng, kind, scale=1.0):
 
 def _vertices(problem):
     """By brute force: every point that some choice of constraints fixes, if it is feasible."""
-    rows, low, high = problem.region.limits()
+    region = problem.region
+    rows = np.vstack([np.eye(problem.n_variables), region.dense])
+    low, high = np.r_[region.lower, region.row_lower], np.r_[region.upper, region.row_upper]
     planes = np.r_[np.c_[rows, low][low > -np.inf], np.c_[rows, high][high < np.inf]]
     systems = np.array(list(combinations(planes, rows.shape[1])))
     systems = systems[np.abs(np.linalg.det(systems[..., :-1])) > 1e-9]

@@ -29,9 +29,20 @@ def excess_gap_bound(problem: Problem, squared_excess: ArrayLike) -> Any:
 
     The bound is B_X sqrt(E) by Corollary 3, or E / (2 mu) where that is smaller, if the objective
     is mu-strongly convex along the feasible set. A number gives a number, and an array an array.
+
+    Examples
+    --------
+    >>> from optgap import ConvexProgram
+    >>> excess_gap_bound(ConvexProgram(bounds=(-1, 1)), 0.25)
+    1.0
     """
     check_problem(problem)
     excess = within("squared_excess", squared_excess, np.inf)
+    if diameter(problem).value == responsiveness(problem) == np.inf:
+        raise ValueError(
+            "problem has no diameter, since its feasible set is unbounded in the variables whose "
+            "costs are predicted, and no Q that is strongly convex in them. So there is no bound"
+        )
     bounds = [
         _product(diameter(problem).value, np.sqrt(excess)),
         _product(responsiveness(problem) / 2, excess),
@@ -50,16 +61,25 @@ def calibrated_gap_bound(
 
     The bound inverts the function's convex envelope on (0, B_f + B_C B_X]. For a function that is
     not convex, it is rounded up by about 0.01%.
+
+    Examples
+    --------
+    >>> from optgap import ConvexProgram
+    >>> switch = ConvexProgram(bounds=(-1, 1))
+    >>> round(calibrated_gap_bound(switch, 0.25, lambda gap: gap**2 / 4, cost_radius=1), 6)
+    1.0
     """
     check_problem(problem)
     excess = within("surrogate_excess", surrogate_excess, np.inf)
     radius = positive("cost_radius", cost_radius, or_zero=True)
     if (width := diameter(problem).value) == np.inf:
         raise ValueError(
-            "problem has an unbounded feasible set, which Theorem 3 does not cover. "
-            "Use excess_gap_bound"
+            "problem has an unbounded feasible set, so no diameter, which Theorem 3 needs. "
+            "With a strongly convex objective, use excess_gap_bound"
         )
     largest_gap = objective_range(problem).value + radius * width
+    if largest_gap == np.inf:
+        raise ValueError("problem has unbounded known costs, and Theorem 3 needs their range")
     if not largest_gap:
         return plain(np.zeros_like(excess))
     gaps = largest_gap * np.geomspace(1e-12, 1, SAMPLES)
@@ -81,6 +101,12 @@ def separable_gap_bound(
 
     Cost j's excess squared risk is at most (delta_j**)^-1(4 excess_j) / 4. That is what the paper's
     proof shows, and sharper than what it states.
+
+    Examples
+    --------
+    >>> from optgap import ConvexProgram
+    >>> round(separable_gap_bound(ConvexProgram(bounds=(-1, 1)), [0.25], lambda t: t), 6)
+    1.0
     """
     check_problem(problem)
     excess = np.atleast_1d(within("surrogate_excess", surrogate_excess, np.inf))
@@ -106,6 +132,12 @@ def spo_plus_gap_bound(problem: Problem, surrogate_excess: ArrayLike, margin: fl
 
     Given any features, the cost must be continuous and symmetric about its mean, with
     |P[c > 0] - P[c < 0]| >= margin. Without a margin there is no bound: Proposition 1.
+
+    Examples
+    --------
+    >>> from optgap import ConvexProgram
+    >>> spo_plus_gap_bound(ConvexProgram(bounds=(-1, 1)), 0.1, margin=0.5)
+    0.2
     """
     check_problem(problem)
     excess = within("surrogate_excess", surrogate_excess, np.inf)
@@ -115,6 +147,8 @@ def spo_plus_gap_bound(problem: Problem, surrogate_excess: ArrayLike, margin: fl
         raise ValueError(f"problem has {problem.n_costs} costs, but Proposition 2 needs exactly 1")
     if problem.hessian is not None or problem.known.any():
         raise ValueError("problem has Q or known costs, but Proposition 2 needs f = 0")
+    if diameter(problem).value == np.inf:
+        raise ValueError("problem is unbounded and so has no diameter, which Proposition 2 needs")
     return plain(excess / margin)
 
 

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from optgap.arguments import Array, count, finite_array
 from optgap.errors import SolverError
+from optgap.guarantees.constants import responsiveness
 from optgap.guarantees.minimisers import Minimisers, of_residual_loss, of_spo_plus
 from optgap.guarantees.objective import Objective, unit_for
 from optgap.guarantees.search import HARM, Search
@@ -18,7 +19,8 @@ from optgap.losses.convex import ConvexLoss
 from optgap.losses.huber import Huber
 from optgap.losses.ls import LeastSquares
 from optgap.losses.spo_plus import SpoPlus
-from optgap.problems.problem import Problem, check_problem
+from optgap.problems.chart import ChartError
+from optgap.problems.problem import Problem, check_problem, rise
 
 MAX_VARIABLES = 1_000
 MAX_SPO_PLUS_SIZE = 200_000
@@ -71,18 +73,36 @@ def check_consistency(
         The costs that can occur for one value of the features, (n, m), and their probabilities.
     work_limit
         The linear programs that the search may solve before it answers "undecided".
+
+    Examples
+    --------
+    >>> from optgap import Simplex
+    >>> outcomes = [[0, 1, 1], [1, 0, 1], [1, 1, 0]]
+    >>> check_consistency(Simplex(3), "spo_plus", outcomes, [0.4, 0.35, 0.25]).verdict
+    'inconsistent'
     """
     check_problem(problem)
     loss, work_limit = loss_named(loss), count("work_limit", work_limit)
     if not isinstance(loss, LeastSquares | SpoPlus | Absolute | Huber):
-        raise ValueError(f"loss must be convex, and {type(loss).__name__} is not")
+        if not loss.convex:
+            raise ValueError(f"loss must be convex, and {type(loss).__name__} is not")
+        unknown = f"the check knows only the built-in losses' minimisers, not {type(loss).__name__}"
+        return Consistency("undecided", unknown)
     outcomes, weights = _distribution(problem, outcomes, probabilities)
     if isinstance(loss, LeastSquares):
         return _consistent("the mean is the only minimiser: Example 4")
     if isinstance(loss, SpoPlus) and not getattr(problem, "long_only", True):
         return _consistent("with short sales, SPO+ is 4 times the true loss: Proposition 3")
     _check_size(problem, loss, len(outcomes))
-    if not problem.region.chart.basis.size:
+    if not problem.is_convex:
+        return Consistency("undecided", "the check does not apply: it needs a convex program")
+    try:
+        chart = problem.region.chart
+    except ChartError as error:
+        return Consistency("undecided", str(error))
+    if not chart.faces.size and chart.basis.size and responsiveness(problem) == np.inf:
+        return Consistency("undecided", "the feasible set is unbounded")
+    if not chart.basis.size:
         return _consistent("the problem has only one decision")
     try:
         if isinstance(loss, SpoPlus):
@@ -112,14 +132,14 @@ class _Check:
         first = self.search.any_minimiser()
         if not self._minimises(first):
             raise SolverError("the expected loss could not be minimised accurately")
-        if found := self._convict(first):
-            return self._clearest(found)
+        if found := self._counterexample(first):
+            return self._strictest(found)
         if self._harms_below_resolution(first):
             raise SolverError("the costs span too many orders of magnitude to tell ties apart")
         doubtful = False
         for suspect in () if self.search.has_one_minimiser() else self.search.suspects(work_limit):
-            if found := self._convict(suspect):
-                return self._clearest(found)
+            if found := self._counterexample(suspect):
+                return self._strictest(found)
             doubtful = True
         if doubtful:
             raise SolverError("a minimiser is too close to a tie to tell whether it does harm")
@@ -138,9 +158,10 @@ class _Check:
         moved = np.abs(chosen - best) > 1e-7 * np.abs(self.truth.chart.basis).max(axis=1)
         chosen = np.where(moved, chosen, best)
         sizes = np.abs(problem.linear_term(self.weights[None] @ np.abs(self.outcomes)))
-        return problem.excess(chosen, best, mean)[0] > 1e-7 * np.vdot(sizes, np.abs(chosen - best))
+        lost = rise(problem.linear_term(mean), problem.hessian, best, chosen)[0]
+        return lost > 1e-7 * np.vdot(sizes, np.abs(chosen - best))
 
-    def _convict(self, prediction: Array) -> Consistency | None:
+    def _counterexample(self, prediction: Array) -> Consistency | None:
         """The verdict against a prediction, if it is a minimiser and allows a worse decision."""
         truth = self.truth
         believed = Objective(self.problem, prediction, self.minimisers.objective.unit)
@@ -150,7 +171,8 @@ class _Check:
             return None
         decision = self.problem.region.snapped(truth.chart.decisions(worst))
         costs = prediction[None]
-        regret = self.problem.excess(decision[None], self.problem.decide(costs), costs)[0]
+        linear, best = self.problem.linear_term(costs), self.problem.decide(costs)
+        regret = rise(linear, self.problem.hessian, best, decision[None])[0]
         allowed = regret <= 1e-8 * believed.unit * max(np.abs(worst - believed.best).sum(), 1)
         feasible = self.problem.region.violation(decision[None])[0] <= 1e-8
         if not (allowed and feasible and self._minimises(prediction)):
@@ -158,12 +180,12 @@ class _Check:
         reason = "the witness minimises the expected loss, and allows a worse decision"
         return Consistency("inconsistent", reason, prediction, decision, truth.excess(worst))
 
-    def _clearest(self, found: Any) -> Consistency:
+    def _strictest(self, found: Any) -> Consistency:
         """Trade a witness that only ties with the best decision for one that rejects it."""
         with contextlib.suppress(SolverError):
-            keenest = self._convict(self.search.keenest_on(self.truth.points(found.decision)))
-            if keenest and keenest.excess_gap >= found.excess_gap * (1 - 1e-9):
-                return keenest
+            strict = self._counterexample(self.search.keenest_on(self.truth.points(found.decision)))
+            if strict and strict.excess_gap >= found.excess_gap * (1 - 1e-9):
+                return strict
         return found
 
 

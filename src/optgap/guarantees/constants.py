@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from scipy import linalg, spatial
 
 from optgap.arguments import Array
-from optgap.guarantees.linear_program import LinearProgram
+from optgap.errors import UnboundedError
+from optgap.problems.cost_map import CostMap
 from optgap.problems.knapsack import FractionalKnapsack
 from optgap.problems.portfolio import Portfolio
 from optgap.problems.problem import Problem, check_problem, rise
@@ -27,18 +28,40 @@ class Constant(NamedTuple):
 
 
 def diameter(problem: Problem) -> Constant:
-    """B_X, the largest distance between two decisions, in the variables with predicted costs.
+    """B_X, the largest distance |M'x - M'y| between two decisions, where M is the cost map.
 
-    It is exact for a simplex, a portfolio (infinite with short sales) and any polytope with few
-    enough vertices to list, such as a knapsack of up to 12 items. Beyond that it is a bound.
+    Without a cost map, that is the distance in the variables whose costs are predicted. It is
+    infinite if those are unbounded. It is exact for a simplex, a portfolio and any polytope with
+    few enough vertices to list, such as a fractional knapsack of up to 12 items. Beyond that it is
+    a bound. For integer decisions it holds for their convex hull, and takes 2m + 2 decisions.
+
+    Examples
+    --------
+    >>> from optgap import ConvexProgram
+    >>> diameter(ConvexProgram(bounds=[(0, 3), (0, 4)]))
+    Constant(value=5.0, exact=True)
     """
     check_problem(problem)
     return _diameter(problem)
 
 
 def objective_range(problem: Problem) -> Constant:
-    """B_f, the range of the part f of the objective that is known: known costs and Q."""
+    """B_f, the range over all decisions of the objective's known part: known costs and Q.
+
+    Examples
+    --------
+    >>> from optgap import ConvexProgram
+    >>> objective_range(ConvexProgram(bounds=[(0, 3), (0, 4)], known_costs={0: 2}))
+    Constant(value=6.0, exact=True)
+    """
     check_problem(problem)
+    try:
+        return _objective_range(problem)
+    except UnboundedError:
+        return Constant(np.inf, True)
+
+
+def _objective_range(problem: Problem) -> Constant:
     known, hessian = problem.known, problem.hessian
     if hessian is None and not known.any():
         return Constant(0.0, True)
@@ -52,13 +75,12 @@ def objective_range(problem: Problem) -> Constant:
     if (vertices := _vertices(problem)) is not None:
         heights = rise(np.broadcast_to(known, vertices.shape), hessian, lowest[None], vertices)
         return Constant(max(float(heights.max()), 0.0), True)
-    chart = problem.region.chart
     slope = known if hessian is None else known + hessian @ lowest
-    highest = chart.decisions(LinearProgram.inside(chart.faces).best(slope @ chart.basis))
-    climb = float(slope @ (highest - lowest))
+    climb = float(slope @ (problem.extreme_points(-slope[None])[0] - lowest))
     if hessian is None:
         return Constant(climb, True)
-    reach = _diameter_bound(problem, np.flatnonzero(hessian.any(axis=0)))
+    curved = CostMap.selecting(np.flatnonzero(hessian.any(axis=0)), problem.n_variables)
+    reach = _diameter_bound(problem, curved)
     return Constant(climb + float(np.linalg.eigvalsh(hessian)[-1]) * reach**2 / 2, False)
 
 
@@ -67,6 +89,12 @@ def cost_radius(problem: Problem, costs: ArrayLike) -> float:
 
     They must be all the costs that can occur, or the corners of a set that holds them. The largest
     norm in a sample is an estimate from below, and guarantees nothing.
+
+    Examples
+    --------
+    >>> from optgap import Simplex
+    >>> cost_radius(Simplex(2), [[3, 4], [1, 0]])
+    5.0
     """
     check_problem(problem)
     matrix = problem.cost_matrix("costs", costs)
@@ -77,18 +105,22 @@ def cost_radius(problem: Problem, costs: ArrayLike) -> float:
 
 @lru_cache(maxsize=8)
 def responsiveness(problem: Problem) -> float:
-    """1/mu, for the largest mu with v'Qv >= mu |v[predicted]|^2 along all feasible directions v.
+    """1/mu, for the largest mu with v'Qv >= mu |M'v|^2 along all feasible directions v.
 
     For a portfolio, this is the largest eigenvalue of Proposition 3's matrix A.
     """
     if problem.hessian is None:
         return np.inf
-    if isinstance(problem, Portfolio):
-        basis = linalg.null_space(problem.region.matrix)
+    region = problem.region
+    if isinstance(problem, Portfolio) or not region.has_chart:
+        # Equations that hide among the inequalities could only make mu larger.
+        fixed = np.eye(problem.n_variables)[region.lower == region.upper]
+        equations = region.unit_rows.dense[region.row_lower == region.row_upper]
+        basis = linalg.null_space(np.vstack([equations, fixed]))
     else:
-        basis = linalg.qr(problem.region.chart.basis, mode="economic")[0]
+        basis = linalg.qr(region.chart.basis, mode="economic")[0]
     curvatures, axes = np.linalg.eigh(basis.T @ problem.hessian @ basis)
-    moves = basis[problem.predicted] @ axes
+    moves = problem.cost_map.collect(basis.T).T @ axes
     flat = curvatures <= 1e-14 * np.abs(problem.hessian).max()
     if np.abs(moves[:, flat]).max(initial=0) > 1e-13:
         return np.inf
@@ -101,7 +133,7 @@ def _diameter(problem: Problem) -> Constant:
         bounded = isinstance(problem, Simplex) or problem.long_only
         return Constant(0.0 if problem.n_costs == 1 else math.sqrt(2) if bounded else np.inf, True)
     if (vertices := _vertices(problem)) is not None:
-        points = vertices[:, problem.predicted]
+        points = problem.cost_map.collect(vertices)
         blocks = range(0, len(points), 256)
         farthest = (spatial.distance.cdist(points[i : i + 256], points[i:]).max() for i in blocks)
         return Constant(float(max(farthest)), True)
@@ -110,12 +142,17 @@ def _diameter(problem: Problem) -> Constant:
         widths = np.minimum(problem.capacity / problem.weights, 1)
         fullest = problem.decide(widths[None])[0]
         return Constant(math.sqrt(min(widths @ widths, 2 * widths @ fullest)), False)
-    return Constant(_diameter_bound(problem, problem.predicted), problem.n_costs == 1)
+    try:
+        return Constant(_diameter_bound(problem, problem.cost_map), problem.n_costs == 1)
+    except UnboundedError:
+        return Constant(np.inf, True)
 
 
 def _vertices(problem: Problem) -> Array | None:
     """All vertices of the feasible set, or None if they might be too many."""
     if isinstance(problem, FractionalKnapsack) and problem.n_costs > MAX_DIMENSION:
+        return None
+    if not (problem.is_convex and problem.region.has_chart) or problem.region.is_affine:
         return None
     chart = problem.region.chart
     n_faces, size = chart.faces.shape
@@ -135,17 +172,20 @@ def _vertices(problem: Problem) -> Array | None:
     return chart.decisions(found.intersections)
 
 
-def _diameter_bound(problem: Problem, variables: Array) -> float:
-    """A bound on the diameter in these variables, from the box around the feasible set.
+def _diameter_bound(problem: Problem, cost_map: CostMap) -> float:
+    """A bound on the diameter of the points M'x, from the box around them.
 
     In a range of width w, (x - x')^2 is at most w^2, and at most w times the sum of both points'
     distances from either end. The second is linear, and sharp for paths and assignments.
     """
-    chart = problem.region.chart
-    program, moves = LinearProgram.inside(chart.faces), chart.basis[variables]
-    up, down = (np.array([move @ program.best(move) for move in side]) for side in (moves, -moves))
-    widths = up + down
-    tilt = widths @ moves
-    from_below = tilt @ program.best(tilt) + widths @ down
-    from_above = -tilt @ program.best(-tilt) + widths @ up
+
+    def least(directions: Array) -> Array:
+        points = problem.extreme_points(cost_map.spread(directions))
+        return np.einsum("ij,ij->i", directions, cost_map.collect(points))
+
+    axes = np.eye(cost_map.shape[1])
+    low, high = least(axes), -least(-axes)
+    widths = high - low
+    from_below = -least(-widths[None])[0] - widths @ low
+    from_above = widths @ high - least(widths[None])[0]
     return math.sqrt(max(min(widths @ widths, 2 * from_below, 2 * from_above), 0))

@@ -39,7 +39,7 @@ class Objective:
         self.faces = self.chart.faces
         slope, curvature = self.chart.pull_back(problem.linear_term(costs[None]), problem.hessian)
         self.slope, self.curvature = slope[0] / unit, curvature / unit
-        moves = problem.sign * self.chart.basis[problem.predicted]
+        moves = problem.sign * self.chart.moves(problem.cost_map)
         lengths = np.abs(moves).max(axis=1)
         lengths[lengths == 0] = 1
         self.coupling, self.scales = moves / lengths[:, None], unit / lengths

@@ -147,7 +147,7 @@ def _descend(
         bend[a] += cost[a]
     _combine_dense(bend, directions, slopes)
 
-    for _ in range(50 * (size + len(slack))):
+    for _ in range(100 + 5 * (size + len(slack))):
         chosen = _steepest(slopes, tied, flat)
         if chosen < 0:
             return True

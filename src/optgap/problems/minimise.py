@@ -21,10 +21,14 @@ def minimise(region: Region, hessian: Array | None, linear: Array) -> Array:
     points, unsolved = np.empty(linear.shape), np.arange(len(linear))
     if active_set.suits(region):
         points, error = _by_active_set(region, hessian, linear, linear)
-        if len(unsolved := np.flatnonzero(error > TOLERANCE)):
-            rest = linear[unsolved]
-            points[unsolved], error = _by_active_set(region, hessian, rest, _capped(rest))
-            unsolved = unsolved[error > TOLERANCE]
+        unsolved = np.flatnonzero(error > TOLERANCE)
+        capped = _capped(linear[unsolved])
+        if (differs := (capped != linear[unsolved]).any(axis=1)).any():
+            again = unsolved[differs]
+            points[again], error[again] = _by_active_set(
+                region, hessian, linear[again], capped[differs]
+            )
+            unsolved = np.flatnonzero(error > TOLERANCE)
     solvers = [RowSolver(region, hessian, settings) for settings in SETTINGS]
     for row in unsolved.tolist():
         points[row] = _by_highs(solvers, linear[row], row)

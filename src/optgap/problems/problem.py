@@ -169,6 +169,14 @@ class Problem:
         linear = self.linear_term(self.cost_matrix("costs", costs))
         return self.sign * rise(linear, self.hessian, np.zeros_like(decisions), decisions)
 
+    def extreme_points(self, linear: Array) -> Array:
+        """For each row, a decision that minimises linear_i'x alone."""
+        if self.hessian is None:
+            return self._minimise(linear)
+        from optgap.problems.minimise import minimise  # Numba is slow to import
+
+        return minimise(self.region, None, linear)
+
     def linear_term(self, costs: Array) -> Array:
         """The coefficients of all variables in the objective to minimise."""
         linear = self.sign * self.cost_map.spread(costs)
