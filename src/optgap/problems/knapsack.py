@@ -4,15 +4,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from optgap.arguments import Array, finite_array, positive
+from optgap.labels import row_labels
+from optgap.problems.labelled import distinct
 from optgap.problems.problem import Problem
 from optgap.problems.region import Region, check_size
 
 
 class FractionalKnapsack(Problem):
-    """Maximise c'x over 0 <= x <= 1 with weights'x <= capacity: equation (17).
+    """Maximise c'x over 0 <= x <= 1 with weights'x <= capacity.
 
     Of items with the same value per weight, the lowest index is packed first. An item that is
-    worth zero or less is left out.
+    worth zero or less is left out. A Series of weights names the items.
+
+    >>> FractionalKnapsack([2, 2], capacity=3).decide([[5, 4]])
+    array([[1. , 0.5]])
     """
 
     remembers_optima = False
@@ -26,7 +31,8 @@ class FractionalKnapsack(Problem):
             raise ValueError("weights must hold at least one item, and all must be positive")
         row = (self.weights[None], np.array([-np.inf]), np.array([self.capacity]))
         inner = np.minimum(self.capacity / size / self.weights, 1) / 2
-        super().__init__(Region(*row, np.zeros(size), np.ones(size), inner), sign=-1)
+        region = Region(*row, np.zeros(size), np.ones(size), inner)
+        super().__init__(region, sign=-1, names=distinct("weights", row_labels(weights)))
 
     def _minimise(self, linear: Array) -> Array:
         order = np.argsort(linear / self.weights, axis=1, kind="stable")

@@ -2,6 +2,8 @@
 
 import codecs
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +20,20 @@ MAX_BYTES = 500_000_000
 HELPERS = ("ONE_VAR_CONSTANT",)
 
 
-def read_model(path: Path) -> ImportedModel:
-    model = _parse(path)
+@contextmanager
+def naming(path: str | Path) -> Iterator[None]:
+    """Put the file's name before the message of any `ValueError`."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def read_model(path: str | Path) -> ImportedModel:
+    with naming(path):
+        model = _parse(Path(path))
     lp, size = model.lp_, model.lp_.num_col_
     kinds = np.array([int(kind) for kind in lp.integrality_] or [0] * size)
-    semi = (highspy.HighsVarType.kSemiContinuous, highspy.HighsVarType.kSemiInteger)
-    may_be_zero = np.isin(kinds, [int(kind) for kind in semi])
     triangle = sparse.csc_array((size, size))
     if model.hessian_.dim_:
         triangle = _columnwise(model.hessian_, size, size)
@@ -32,12 +42,14 @@ def read_model(path: Path) -> ImportedModel:
         matrix=_columnwise(lp.a_matrix_, lp.num_row_, size),
         row_lower=np.array(lp.row_lower_),
         row_upper=np.array(lp.row_upper_),
-        lower=np.where(may_be_zero, np.minimum(lp.col_lower_, 0), lp.col_lower_),
+        lower=np.array(lp.col_lower_),
         upper=np.array(lp.col_upper_),
         hessian=triangle + sparse.tril(triangle, -1).T,
-        integer=kinds != int(highspy.HighsVarType.kContinuous),
+        integer=kinds,
     )
-    return ImportedModel(program, lp.col_names_, lp.sense_ == highspy.ObjSense.kMaximize, HELPERS)
+    names = tuple(lp.col_names_)
+    sense = "max" if lp.sense_ == highspy.ObjSense.kMaximize else "min"
+    return ImportedModel(program, names, sense, tuple(n for n in names if n in HELPERS))
 
 
 def _parse(path: Path) -> Any:

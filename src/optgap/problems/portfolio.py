@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optgap.arguments import Array, semidefinite
+from optgap.arguments import Array, semidefinite, truth_value
+from optgap.problems.labelled import distinct, square_labels, square_named
 from optgap.problems.problem import Problem
 from optgap.problems.region import check_size, unit_sum
 
@@ -12,13 +13,17 @@ class Portfolio(Problem):
     """Maximise c'x - x'Qx/2 with sum(x) = 1, for returns c and a positive definite covariance Q.
 
     With `long_only`, x >= 0. Units matter, since they set the weight of risk against return: the
-    paper's returns are in percent.
+    paper's returns are in percent. A DataFrame's labels name the assets.
+
+    >>> Portfolio([[1, 0], [0, 4]]).decide([[0, 1]]).round(6)
+    array([[0.6, 0.4]])
     """
 
     def __init__(self, covariance: ArrayLike, *, long_only: bool = True) -> None:
         check_size("covariance", max(np.shape(covariance), default=0))
-        self.covariance = semidefinite("covariance", covariance)
-        self.long_only = bool(long_only)
+        names = distinct("covariance", square_labels(covariance))
+        self.covariance = semidefinite("covariance", square_named("covariance", covariance, names))
+        self.long_only = truth_value("long_only", long_only)
         eigenvalues = np.linalg.eigvalsh(self.covariance)
         if eigenvalues[0] <= 1e-12 * eigenvalues[-1]:
             raise ValueError(
@@ -27,7 +32,7 @@ class Portfolio(Problem):
                 "sklearn.covariance.LedoitWolf"
             )
         region = unit_sum(len(eigenvalues), 0.0 if long_only else -np.inf)
-        super().__init__(region, sign=-1, hessian=self.covariance)
+        super().__init__(region, sign=-1, hessian=self.covariance, names=names)
 
     def _minimise(self, linear: Array) -> Array:
         if self.long_only:

@@ -8,7 +8,11 @@ from optgap.problems.region import check_size, unit_sum
 
 
 class Simplex(Problem):
-    """Minimise c'x over x >= 0 with sum(x) = 1: choose the cheapest class, the first if tied."""
+    """Minimise c'x over x >= 0 with sum(x) = 1: choose the cheapest class, the first if tied.
+
+    >>> Simplex(3).decide([[2, 1, 1]])
+    array([[0., 1., 0.]])
+    """
 
     remembers_optima = False
 

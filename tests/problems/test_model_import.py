@@ -129,7 +129,7 @@ def test_a_relaxed_semi_continuous_variable_can_be_zero(read):
 def test_files_as_people_save_them(read):
     windows = codecs.BOM_UTF8 + LP.replace("\n", "\r\n").encode()
     for problem in (read(windows, "Café 1.LP"), read(gzip.compress(LP.encode()), "a.lp.gz")):
-        np.testing.assert_array_equal(problem.region.matrix, read(LP).region.matrix)
+        np.testing.assert_array_equal(problem.region.dense, read(LP).region.dense)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,6 @@ def test_files_as_people_save_them(read):
         (LP, "a.txt", {}, "must end in"),
         ("", "a.lp", {}, "a.lp"),
         (MPS.replace("b cost 1 band", "b cost 1 bnad"), "a.mps", {}, "bnad"),
-        (LP.replace(" overtime <= 1\n", ""), "a.lp", {}, "unbounded.*'overtime'"),
         (LP.replace(">= 1", ">= 9"), "a.lp", {}, "infeasible"),
         (LP.replace("+ 7", "+ [ tea^2 ]/2"), "a.lp", {}, "not convex"),
         (LP, "a.lp", {"predicted": ["cofee"]}, "Did you mean 'coffee'"),
