@@ -3,66 +3,114 @@
 Saved predictors hold these, so a description that was once valid must stay so.
 """
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
-from optgap.arguments import Array, one_of
+from optgap.arguments import one_of
+from optgap.problems.binary_knapsack import Knapsack
 from optgap.problems.convex_program import ConvexProgram
-from optgap.problems.imported import from_triplets
+from optgap.problems.imported import Origin
+from optgap.problems.integer_program import IntegerProgram
 from optgap.problems.knapsack import FractionalKnapsack
+from optgap.problems.labelled import distinct
 from optgap.problems.portfolio import Portfolio
 from optgap.problems.problem import Problem
+from optgap.problems.region import Region
+from optgap.problems.shortest_path import ShortestPath
 from optgap.problems.simplex import Simplex
+from optgap.problems.statement import from_triplets
+from optgap.problems.travelling_salesman import TravellingSalesman
 
 # The built-in problems keep each argument as an attribute of the same name.
 BUILT_IN: dict[str, tuple[Any, list[str]]] = {
     "knapsack": (FractionalKnapsack, ["weights", "capacity"]),
     "portfolio": (Portfolio, ["covariance", "long_only"]),
     "simplex": (Simplex, ["n_classes"]),
+    "binary_knapsack": (Knapsack, ["weights", "capacity"]),
+    "shortest_path": (ShortestPath, ["edges", "source", "target"]),
+    "travelling_salesman": (TravellingSalesman, ["n_cities"]),
 }
+PROGRAMS: dict[str, Any] = {"convex_program": ConvexProgram, "integer_program": IntegerProgram}
 
 
 def describe(problem: Problem) -> dict[str, Any] | None:
     """None for any other class, a subclass too, since it may decide in its own way."""
     if type(problem) is ConvexProgram:
-        return {"kind": "convex_program"} | _program_arguments(problem)
+        Q = None if problem.hessian is None else _entries(problem.hessian)
+        return {"kind": "convex_program", "Q": Q} | _program_arguments(problem, problem.region)
+    if type(problem) is IntegerProgram:
+        own = _attributes(problem, ["integrality", "solver", "time_limit"])
+        return {"kind": "integer_program"} | own | _program_arguments(problem, problem.constraints)
     for kind, (built_in, keys) in BUILT_IN.items():
         if type(problem) is built_in:
-            return {"kind": kind} | {key: np.array(getattr(problem, key)).tolist() for key in keys}
+            names = {"variable_names": problem.variable_names} if problem.variable_names else {}
+            return {"kind": kind} | _attributes(problem, keys) | names
     return None
 
 
 def build(description: dict[str, Any]) -> Problem:
     arguments = dict(description)
-    kind = one_of("the problem's kind", arguments.pop("kind"), [*BUILT_IN, "convex_program"])
-    if kind in BUILT_IN:
-        return BUILT_IN[kind][0](**arguments)
-    for key in ("A_ub", "A_eq", "Q"):
-        if (matrix := arguments[key]) is not None:
+    kind = one_of("the problem's kind", arguments.pop("kind"), [*BUILT_IN, *PROGRAMS])
+    if kind in PROGRAMS:
+        return _build_program(PROGRAMS[kind], arguments)
+    names = distinct("variable_names", arguments.pop("variable_names", None))
+    problem = BUILT_IN[kind][0](**arguments)
+    if names and len(names) != problem.n_variables:
+        raise ValueError(
+            f"there must be a name for each of the {problem.n_variables} variables, "
+            f"but there are {len(names)}"
+        )
+    problem.variable_names = problem.cost_names = names
+    return problem
+
+
+def _build_program(program: Any, arguments: dict[str, Any]) -> Problem:
+    for key in ("A_ub", "A_eq", "Q", "cost_map"):
+        if (matrix := arguments.get(key)) is not None:
             arguments[key] = from_triplets(matrix["entries"], tuple(matrix["shape"]))
-    arguments["known_costs"] = dict(arguments["known_costs"])
-    return ConvexProgram(**arguments)
+    # By name, since a position could be mistaken for a name that is a number.
+    keys = dict(enumerate(arguments["variable_names"] or ()))
+    arguments["known_costs"] = {keys.get(j, j): cost for j, cost in arguments["known_costs"]}
+    cost_names, origin = arguments.pop("cost_names", None), arguments.pop("origin", None)
+    problem = program(**arguments)
+    if cost_names:
+        problem.cost_names = distinct("cost_names", cost_names)
+    if origin:
+        problem.origin = Origin(**origin | {"helpers": tuple(origin["helpers"])})
+    return problem
 
 
-def _program_arguments(problem: Problem) -> dict[str, Any]:
-    region = problem.region
+def _attributes(problem: Problem, keys: list[str]) -> dict[str, Any]:
+    return {key: np.array(getattr(problem, key)).tolist() for key in keys}
+
+
+def _program_arguments(problem: ConvexProgram | IntegerProgram, region: Region) -> dict[str, Any]:
     equal = region.row_lower == region.row_upper
     bounds = np.column_stack([region.lower, region.upper]).tolist()
-    known = np.setdiff1d(np.arange(len(bounds)), problem.predicted).tolist()
-    return {
-        "sense": "min" if problem.sign > 0 else "max",
+    is_known = np.ones(len(bounds), dtype=bool)
+    is_known[problem.predicted] = problem.known[problem.predicted] != 0
+    known = np.flatnonzero(is_known).tolist()
+    arguments = {
+        "sense": problem.sense,
         "variable_names": problem.variable_names,
-        "A_ub": _entries(region.matrix[~equal]),
+        "A_ub": _entries(region.sparse[~equal]),
         "b_ub": region.row_upper[~equal].tolist(),
-        "A_eq": _entries(region.matrix[equal]),
+        "A_eq": _entries(region.sparse[equal]),
         "b_eq": region.row_upper[equal].tolist(),
         "bounds": [[limit if np.isfinite(limit) else None for limit in pair] for pair in bounds],
-        "Q": None if problem.hessian is None else _entries(problem.hessian),
         "known_costs": [[j, float(problem.sign * problem.known[j])] for j in known],
     }
+    cost_map, names, unknown = problem.cost_map, problem.variable_names, np.flatnonzero(~is_known)
+    is_default = cost_map.is_selection and np.array_equal(cost_map.variables, unknown)
+    if not is_default or problem.cost_names != (names and tuple(names[j] for j in unknown)):
+        arguments |= {"cost_map": _entries(cost_map.matrix), "cost_names": problem.cost_names}
+    return arguments | ({"origin": asdict(problem.origin)} if problem.origin else {})
 
 
-def _entries(matrix: Array) -> dict[str, Any]:
-    entries = [[i, j, float(matrix[i, j])] for i, j in np.argwhere(matrix).tolist()]
-    return {"shape": matrix.shape, "entries": entries}
+def _entries(matrix: Any) -> dict[str, Any]:
+    nonzeros = sparse.coo_array(matrix)
+    entries = zip(nonzeros.row.tolist(), nonzeros.col.tolist(), nonzeros.data.tolist(), strict=True)
+    return {"shape": list(map(int, matrix.shape)), "entries": list(map(list, entries))}

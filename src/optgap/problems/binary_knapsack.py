@@ -1,0 +1,100 @@
+"""The 0/1 knapsack, with one resource or several."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optgap.arguments import Array, finite_array
+from optgap.labels import column_labels, row_labels
+from optgap.problems.labelled import distinct, rows_like
+from optgap.problems.problem import Problem
+from optgap.problems.region import Region
+
+MAX_TABLE_CELLS = 200_000_000  # a byte each
+MAX_SEARCH_STEPS = 30_000_000
+MAX_SECONDS = 60.0
+
+
+class Knapsack(Problem):
+    """Maximise c'x over x in {0, 1}^m with (weights)x <= capacity.
+
+    Parameters
+    ----------
+    weights
+        Of shape (m,), or (d, m) for d resources. None is negative. The index of a Series, or the
+        columns of a DataFrame, name the items.
+    capacity
+        A number, or one for each resource.
+
+    An item that is worth zero or less is left out. Every decision is exact: a row of values whose
+    optimum is not proved within a minute raises a `RuntimeError`.
+
+    >>> Knapsack([3, 2, 2], capacity=4).decide([[5, 3, 3], [7, 3, 3]])
+    array([[0., 1., 1.],
+           [1., 0., 0.]])
+    """
+
+    def __init__(self, weights: ArrayLike, capacity: ArrayLike) -> None:
+        self.weights = _sizes("weights", weights, (1, 2))
+        self.capacity = _sizes("capacity", capacity, (0, 1))
+        self._uses = np.atleast_2d(self.weights)
+        resources, size = self._uses.shape
+        if self.capacity.ndim:
+            if len(self.capacity) != resources:
+                raise ValueError(
+                    f"capacity has {len(self.capacity)} entries, but weights has {resources} "
+                    "rows. Its shape must be (resources, items)"
+                )
+            if self.weights.ndim == 2:
+                self.capacity = self.capacity[rows_like("capacity", capacity, weights)]
+        # The margin lets weights of 0.1 and 0.2 fit a capacity of 0.3.
+        self._room = np.broadcast_to(self.capacity, resources) * (1 + 1e-12)
+        labels = row_labels(weights) if self.weights.ndim == 1 else column_labels(weights)
+        super().__init__(None, sign=-1, n_variables=size, names=distinct("weights", labels))
+
+    def _minimise(self, linear: Array) -> Array:
+        from optgap.problems import packing  # Numba is slow to import
+
+        values, decisions = np.ascontiguousarray(-linear), np.zeros(linear.shape)
+        table = _in_whole_units(self._uses, self._room)
+        # Searching is usually far quicker than the table, whose time is certain.
+        steps = MAX_SEARCH_STEPS if table is None else self.n_costs * table[1] // 20
+        uses = np.ascontiguousarray(self._uses.T)
+        hard = ~packing.search_rows(values, uses, self._room, steps, decisions)
+        if hard.any() and table is not None:
+            decisions[hard] = packing.tabulate_rows(values[hard], *table)
+        elif hard.any():
+            decisions[hard] = self._by_highs(linear[hard]) * (linear[hard] < 0)
+        return decisions
+
+    def _by_highs(self, linear: Array) -> Array:
+        from optgap.problems.branching import branch  # HiGHS is slow to import
+
+        ones, no_limit = np.ones(self.n_costs, dtype=int), np.full(len(self._room), -np.inf)
+        region = Region(self._uses, no_limit, self._room, 0.0 * ones, 1.0 * ones)
+        return branch(region, ones, linear, "highs", MAX_SECONDS)
+
+
+def _sizes(argument: str, values: ArrayLike, ndims: tuple[int, int]) -> Array:
+    try:
+        ndim = np.ndim(values)
+    except ValueError:  # ragged, which the next line says
+        ndim = ndims[1]
+    sizes = finite_array(argument, values, ndim if ndim in ndims else ndims[1])
+    if not sizes.size or sizes.min() < 0:
+        raise ValueError(f"{argument} must hold at least one number, and none may be negative")
+    return sizes
+
+
+def _in_whole_units(uses: Array, room: Array) -> tuple[Array, int] | None:
+    """One resource's weights and capacity as integers, if that makes a small enough table."""
+    if len(room) > 1:
+        return None
+    for digits in range(7):
+        scaled = uses[0] * 10.0**digits
+        if scaled.max() < 1e15 and (np.abs(scaled - scaled.round()) <= 1e-14 * scaled).all():
+            weights = scaled.round().astype(np.int64)
+            unit = max(int(np.gcd.reduce(weights)), 1)
+            capacity = int(min(room[0] * 10.0**digits, scaled.round().sum())) // unit
+            fits = len(weights) * (capacity + 1) <= MAX_TABLE_CELLS
+            return (weights // unit, capacity) if fits else None
+    return None
