@@ -1,7 +1,7 @@
 """What a study is: a grid of cells, a way to draw an instance, and a way to score a method."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,13 +23,17 @@ class Step:
     """A job that prepares data. It calls `function(output_folder, **arguments, **inputs)`.
 
     The function is named as "module:name", and gets each input as a path: a file as it is, and
-    another step as its output folder. `rule` is the step's name in the workflow.
+    another step as its output folder. `rule` is the step's name in the workflow. If it is `seeded`,
+    the function also gets the run's `seed`. `user_code` names functions of the user that it calls,
+    so that an edit of their modules runs it again.
     """
 
     rule: str
     function: str
     arguments: dict[str, Any] = field(default_factory=dict)
     inputs: Mapping[str, "Path | Step"] = field(default_factory=dict)
+    seeded: bool = False
+    user_code: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,10 @@ class Study(Settings):
     def milp_seconds(self, method: Contender) -> float:
         """The time that one instance may spend in MILPs: 0 if none, and infinite if unknown."""
         return method.milp_seconds()
+
+    def milp_instances(self, method: Contender) -> int:
+        """How many of a cell's first instances may spend that time."""
+        return self.instances
 
     def extra_tables(self) -> list[str]:
         """The tables that `run` adds rows to, apart from the one named as the study."""
