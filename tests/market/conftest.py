@@ -17,6 +17,7 @@ import pandas as pd
 import pytest
 
 LOOPBACK = Path(__file__).with_name("loopback.py")
+CUT_SHORT = b"only half of this is sent"
 DAYS = pd.bdate_range("2015-01-01", periods=90)
 NOT_FOUND = {"code": "Not Found", "description": "No data found, symbol may be delisted"}
 TOO_EARLY = {"code": "Bad Request", "description": "Data doesn't exist for startDate = 1"}
@@ -28,7 +29,7 @@ def chart(result=None, error=None):
 
 
 class Services:
-    """`script[name]` holds answers to give first: a status, (status, body), or None to pass."""
+    """`script[name]` holds answers to give first: a status, (status, body), "cut" or None."""
 
     def __init__(self):
         rng = np.random.default_rng(0)
@@ -46,6 +47,8 @@ class Services:
             return (200, b"crumb") if name == "getcrumb" else (404, b"")
         self.asked.append(name)
         if self.script[name] and (scripted := self.script[name].pop(0)):
+            if scripted == "cut":
+                return 200, CUT_SHORT
             return (scripted, chart(error=FAULT)) if isinstance(scripted, int) else scripted
         return self._archive(name) if name.endswith(".zip") else self._chart(name, query)
 
@@ -126,7 +129,7 @@ def services(aim_at):
                 self.send_response(status)
                 self.send_header("Content-Length", str(len(body)))
                 self.end_headers()
-                self.wfile.write(body)
+                self.wfile.write(body[: len(body) // 2] if body is CUT_SHORT else body)
 
         def log_message(self, *_):
             pass

@@ -62,7 +62,7 @@ def test_tickers_with_no_data_are_listed(services, capsys):
         prices("GONE")
 
 
-@pytest.mark.parametrize("answer", [429, 503, (0, b"")])
+@pytest.mark.parametrize("answer", [429, 503, (0, b""), "cut"])
 def test_passing_trouble_is_waited_out(services, capsys, answer):
     services.script["BBB"] = [answer] * 4
     assert prices("AAA", "BBB").notna().all(axis=None)
@@ -130,13 +130,19 @@ def test_an_old_copy_of_the_factors_is_renewed_only_if_it_ends_too_soon(services
     assert len(services.asked) == 2
 
 
-def test_french_is_asked_again_after_a_rate_limit(services):
-    services.script[THREE] = [429, 503]
+def test_a_first_reply_that_is_cut_short_is_asked_for_again(services):
+    services.script["AAA"] = ["cut"] * 4
+    assert prices("AAA").notna().all(axis=None)
+
+
+def test_french_is_asked_again_after_passing_trouble(services):
+    services.script[THREE] = ["cut", 429, 503, (0, b"")]
     assert len(factors()) == 90
 
 
 @pytest.mark.parametrize(
-    ("answer", "cause"), [(404, "HTTP 404"), (429, "HTTP 429"), ((200, b"<html>"), "no table")]
+    ("answer", "cause"),
+    [("cut", "cut short"), (404, "HTTP 404"), (429, "HTTP 429"), ((200, b"<html>"), "no table")],
 )
 def test_a_bad_answer_from_french_is_named_and_not_kept(services, answer, cause):
     services.script[THREE] = [answer] * 50

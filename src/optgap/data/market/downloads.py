@@ -18,6 +18,7 @@ T = TypeVar("T")
 DOWNLOADS = Path("data/downloads")
 TIMEOUT = (5, 30)  # seconds to connect, and to read
 ATTEMPTS, FIRST_WAIT = 7, 2.0  # the waits double, and add up to two minutes
+CUT_SHORT = "a reply that was cut short"
 USE_SNAPSHOT = "Check the network, or use `source: snapshot`, which needs none"
 
 

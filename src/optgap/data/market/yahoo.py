@@ -15,6 +15,7 @@ from tqdm import tqdm
 from yfinance.exceptions import YFRateLimitError
 
 from optgap.data.market.downloads import (
+    CUT_SHORT,
     DOWNLOADS,
     TIMEOUT,
     USE_SNAPSHOT,
@@ -44,7 +45,10 @@ class Session(requests.Session):
     reached = False
 
     def request(self, method: Any, url: str, *arguments: Any, **options: Any) -> Any:
-        response = super().request(method, url, *arguments, **options)
+        try:
+            response = super().request(method, url, *arguments, **options)
+        except exceptions.HTTPError:  # IncompleteRead, or a broken HTTP/2 stream
+            raise Busy(CUT_SHORT) from None
         if "/finance/chart/" in url:
             self.answer, self.reached = response, True
             if response.status_code >= 500:  # yfinance would cache it, and never ask again
