@@ -61,3 +61,12 @@ def test_the_snapshot_reads_as_pandas_reads_it():
     path = Path(__file__).parents[2] / "data/snapshot/factors.csv.gz"
     expected = pd.read_csv(path, index_col=0, parse_dates=True)
     assert_frame_equal(read_factors(path, units="percent"), expected)
+
+
+@pytest.mark.parametrize(
+    ("step", "word"), [("W-FRI", "weekly"), ("BME", "monthly"), ("QE", "not daily")]
+)
+def test_rows_further_apart_than_days_are_refused(write, step, word):
+    rows = [f"{day:%Y%m%d},1.5" for day in pd.date_range("2024", periods=6, freq=step)]
+    with pytest.raises(ValueError, match=f"rows are {word} .*daily factors are needed"):
+        read_factors(write(french("\r\n".join([",Mom", *rows[::-1]]))))

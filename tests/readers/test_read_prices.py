@@ -145,3 +145,9 @@ def test_refusals_name_the_place(write, text, message):
 def test_the_snapshot_reads_as_pandas_reads_it():
     path = Path(__file__).parents[2] / "data/snapshot/prices.csv.gz"
     assert_frame_equal(read_prices(path), pd.read_csv(path, index_col=0, parse_dates=True))
+
+
+def test_a_ticker_that_yfinance_failed_on_does_not_hide_the_others(write):
+    names = "Price,Adj Close,Close,Close,Close\nTicker,GONE,AAA,BBB,GONE\nDate,,,,\n"
+    path = write(names + "2024-01-12,,1200.5,8.5,\n2024-01-16,,1210.25,9,\n")
+    assert_frame_equal(read_prices(path), BOTH)

@@ -43,6 +43,13 @@ def test_random_tables_survive_any_locale(write, seed):
     np.testing.assert_array_equal(read_table(write(text)).numbers(names), values)
 
 
+@pytest.mark.parametrize(("encoding", "separator"), [("cp1252", ";"), ("utf-16", "\t")])
+def test_text_as_excel_saves_it_on_windows(write, encoding, separator):
+    text = "Köln;Genève (€)\r\n1\xa0200,5;2,25 €\r\n".replace(";", separator)
+    table = read_table(write(text.encode(encoding)))
+    assert table.numbers(["Genève (€)", "Köln"]).tolist() == [[2.25, 1200.5]]
+
+
 def test_names_match_exactly_first(write):
     table = read_table(write("Title\n,x,X, Cafe\u0301 ,7\n0,1,2,3,4\n"))
     assert table.columns == ["x", "X", "Cafe\u0301", "7"]
@@ -77,7 +84,7 @@ def test_a_last_row_of_a_category_named_like_a_total_stays(write):
         (CLEAN + 'east,1,"2,5"', "row 4.*decimal mark '.'"),
         ('heat,cost\n1,"1,234"', "row 2.*ambiguous.*Set decimal"),
         (CLEAN.replace("north", '"north'), "row 2: a quote is never closed"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        (bytes(range(256)), "not text"),
         ("heat,cost\n", "no rows of data"),
         ("", "empty"),
         (" \n,,\n", "empty"),
@@ -141,3 +148,17 @@ def test_the_limit_is_on_the_unpacked_size(write, monkeypatch):
     monkeypatch.setattr(formats, "MAX_BYTES", 1000)
     with pytest.raises(ValueError, match="more than 1,000 bytes"):
         read_table(write(gzip.compress(100 * CLEAN.encode()), "t.csv.gz"))
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx"])
+def test_typed_cells_ignore_the_keys_for_text(tmp_path, suffix):
+    times = pd.to_datetime(["2024-02-01 10:00", "2024-01-02 00:00"])
+    frame = pd.DataFrame({"when": times, "x": [1.234, None], "n": [7, 8], "y": ["1.234", "2,5"]})
+    path = tmp_path / f"t.{suffix}"
+    (frame.to_parquet if suffix == "parquet" else frame.to_excel)(path, index=False)
+    table = read_table(path, decimal=",")
+    assert list(table.times("when", date_format="%Y-%d-%m")) == list(times)
+    numbers = table.numbers(["x", "y", "n"], allow_missing=True)
+    np.testing.assert_array_equal(numbers, [[1.234, 1234, 7], [np.nan, 2.5, 8]])
+    with pytest.raises(ValueError, match="row 3, column 'x': an empty cell is a missing value"):
+        table.numbers(["n", "x"])

@@ -41,7 +41,7 @@ def open_daily(path: Path, decimal: str | None) -> tuple[Sheet, int]:
 
 def _holds_data(sheet: Sheet, date_column: int) -> Array:
     """All rows but those of words alone: more names above the data, and notes."""
-    dated = matches(sheet.text([date_column]), rf"\d.*|{DATE}")
+    dated = sheet.dated(date_column, rf"\d.*|{DATE}")
     undated, width = sheet.rows[~dated], len(sheet.names)
     cells = sheet.grid.block(undated, range(width))
     has_value = matches(cells, VALUE).reshape(-1, width).any(axis=1)
@@ -76,12 +76,15 @@ def _date_column(sheet: Sheet) -> int:
 def series_columns(sheet: Sheet, date_column: int) -> list[int]:
     """The columns that each hold a series: all but the dates, row numbers and notes."""
     width = len(sheet.names)
-    head = sheet.grid.block(sheet.rows[:1], range(width))
+    _, is_typed = sheet.grid.typed_numbers(sheet.rows[:1], range(width))
+    starts_numeric = is_typed[0].copy()
+    others = np.flatnonzero(~starts_numeric)
+    starts_numeric[others] = matches(sheet.grid.block(sheet.rows[:1], others), r"\p{Nd}.*")
     columns = []
     for column in np.flatnonzero(np.arange(width) != date_column).tolist():
         if column < date_column and key(sheet.names[column]) in ("", "unnamed0", "index"):
             continue
-        if not (sheet.names[column] and head[column].as_py()[:1].isdigit()):
+        if not (sheet.names[column] and starts_numeric[column]):
             text = sheet.text([column])
             numeric = matches(text, rf"{VALUE}|[\d#].*")
             if not numeric.any() and not (sheet.names[column] and matches(text, MISSING).all()):
@@ -107,10 +110,11 @@ def trading_days(
     """Each row's local day. A day may come once, or once for each of `tickers`."""
     times = sheet.dates(column, date_format).local
     days = pd.DatetimeIndex(times, name="date").normalize()
-    rows = pd.DataFrame({"day": days, "ticker": 0 if tickers is None else tickers})
-    if (repeats := rows.duplicated()).any():
+    keys = days.asi8 if tickers is None else days.asi8 + tickers  # far fewer than a day has ticks
+    if not pd.Index(np.sort(keys)).is_unique:
+        repeats = pd.Index(keys).duplicated()
         again = repeats.argmax()
-        first = (rows == rows.iloc[again]).all(axis=1).argmax()
+        first = (keys == keys[again]).argmax()
         problem = f"duplicate date: {days[again]:%Y-%m-%d} is in row {sheet.rows[first] + 1} too"
         if times[first] != times[again]:
             problem = (

@@ -1,10 +1,12 @@
 """Dates as people write them. Day and month are never guessed."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from optgap.arguments import Array
 from optgap.data.readers.grid import Text
@@ -35,10 +37,15 @@ class DateError(ValueError):
         self.cell = cell
 
 
-@dataclass(frozen=True)
-class Dates:
+class Dates(NamedTuple):
     local: Array  # the day and time as written
     offset: Array  # from UTC, or zero
+
+
+def of_timestamps(times: pa.Array) -> Dates:
+    """Dates that a file holds as such. A null gives NaT."""
+    local = pc.local_timestamp(times).to_numpy(zero_copy_only=False, writable=True)
+    return Dates(local, (local - times.to_numpy(zero_copy_only=False)).astype("timedelta64[m]"))
 
 
 def parse(text: Text, date_format: str | None) -> Dates:
@@ -78,8 +85,7 @@ def _given_format(cells: pd.Series, days: pd.Series, date_format: str) -> pd.Ser
         raise ValueError(f"date_format must be like '%d/%m/%Y', but is {date_format!r}")
     day_format = re.split(r"[T, ]*%[HIXz]", date_format)[0]
     try:
-        # A spreadsheet's own dates arrive in ISO form, whatever they looked like on the screen.
-        dates = _read(days, day_format, "%Y-%m-%d")
+        dates = _read(days, day_format, "%Y-%m-%d")  # the ISO form is never in doubt
         return dates if "%z" in date_format else dates.fillna(_read(cells, date_format))
     except (ValueError, re.error) as error:
         raise ValueError(f"date_format {date_format!r} is not a valid format: {error}") from None

@@ -11,6 +11,7 @@ from optgap.data.readers.grid import matches
 from optgap.data.readers.sheet import Sheet
 
 _FRENCH_NAMES = ("Mkt-RF", "SMB", "HML", "RMW", "CMA", "Mom", "RF")
+_LONG_WEEKEND = 5  # days from a Thursday to the Tuesday after Easter
 _FRENCH_MISSING = (-99.99, -999.0)
 _FRENCH_NOTES = r"This file was created .*database.*|Copyright .*Kenneth R\. French"
 
@@ -34,6 +35,13 @@ def read_factors(
         problem = "the dates are months, but daily factors are needed. Download the daily file"
         raise sheet.error(sheet.rows[0], problem, column=date_column)
     days = trading_days(sheet, date_column, date_format)
+    gaps = np.diff(days.sort_values()) / np.timedelta64(1, "D")
+    if len(gaps) > 1 and (usual_gap := np.median(gaps)) > _LONG_WEEKEND:
+        kind = {1: "weekly", 4: "monthly"}.get(round(usual_gap / 7), "not daily")
+        raise ValueError(
+            f"{sheet.grid.path}: the rows are {kind} (most are {usual_gap:g} days apart), but "
+            "daily factors are needed. Download the daily file"
+        )
     columns = series_columns(sheet, date_column)
     usual = {key(name): name for name in _FRENCH_NAMES}
     names = [usual.get(key(sheet.names[column]), sheet.names[column]) for column in columns]
@@ -47,12 +55,16 @@ def _in_percent(sheet: Sheet, columns: list[int], values: Array, units: str | No
     if units == "percent":
         return values
     # No factor gains or loses over 100% in a day.
-    not_fraction = (np.abs(values).ravel() > 1) | matches(sheet.text(columns), ".*%")
+    not_fraction = np.abs(values) > 1
+    _, is_typed = sheet.grid.typed_numbers(sheet.rows, columns)
+    not_fraction[~is_typed] |= matches(sheet.untyped_text(columns, is_typed), ".*%")
     if units == "fraction":
         problem = "cannot be a day's return as a fraction, but units is 'fraction'"
         sheet.refuse(not_fraction, columns, problem)
         return 100 * values
-    if not_fraction.any() or matches(sheet.grid.cells, _FRENCH_NOTES).any():
+    notes = np.setdiff1d(sheet.grid.filled_rows(), sheet.rows)
+    cells = sheet.grid.block(notes, range(sheet.grid.lengths(notes).max()))
+    if not_fraction.any() or matches(cells, _FRENCH_NOTES).any():
         return values
     raise ValueError(
         f"{sheet.grid.path}: the factors may be fractions or percent, as none is beyond 1 (the "

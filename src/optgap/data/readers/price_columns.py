@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from optgap.data.readers.daily import key, series_columns
 from optgap.data.readers.formats import SUFFIXES
 from optgap.data.readers.grid import matches
@@ -20,6 +22,7 @@ _PRICES = (*_ADJUSTED, *_CLOSE, *_TRANSLATED)
 _OTHERS = ("open", "high", "low", "volume", "volumen", "vol", "change", "dividends", "stocksplits")
 _FIELDS = (*_PRICES, *_OTHERS)
 _TICKERS = ("ticker", "symbol", "tic", "permno", "stock", "asset", "code", "name", "company")
+Labels = dict[int, tuple[str, str]]  # each column's field and ticker
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,8 @@ class Long:
 def find_prices(sheet: Sheet, date_column: int, price_column: str | None) -> Wide | Long:
     labels = _stacked_names(sheet, date_column) or _joined_names(sheet, date_column)
     if labels:
+        if price_column is None:
+            labels = _without_failed_downloads(sheet, labels)
         fields = {column: field for column, (field, _) in labels.items()}
         chosen = key(fields[_price_column(sheet, fields, price_column)])
         columns = [column for column, field in fields.items() if key(field) == chosen]
@@ -53,6 +58,14 @@ def find_prices(sheet: Sheet, date_column: int, price_column: str | None) -> Wid
     if ticker_column is None:
         return Wide([column], [_ticker_in_name(sheet.grid.path)])
     return Long(column, ticker_column)
+
+
+def _without_failed_downloads(sheet: Sheet, labels: Labels) -> Labels:
+    """yfinance gives an empty Adj Close to each ticker that it failed on, and to no other."""
+    adjusted = [column for column, (field, _) in labels.items() if _field(field) in _ADJUSTED]
+    failed = {labels[column][1] for column in adjusted}
+    others = {column: label for column, label in labels.items() if label[1] not in failed}
+    return others if adjusted and others and np.isnan(sheet.numbers(adjusted)).all() else labels
 
 
 def _are_fields(names: list[str]) -> bool:
@@ -91,7 +104,7 @@ def _ticker_column(sheet: Sheet, is_export: bool) -> int | None:
     return None
 
 
-def _stacked_names(sheet: Sheet, date_column: int) -> dict[int, tuple[str, str]]:
+def _stacked_names(sheet: Sheet, date_column: int) -> Labels:
     """Each column's field and ticker, from two rows of names in either order, as yfinance's."""
     above = range(max(sheet.header - 1, 0), min(sheet.rows[0], sheet.header + 3))
     rows = [sheet.grid.block([row], range(len(sheet.names))).to_pylist() for row in above]
@@ -109,7 +122,7 @@ def _stacked_names(sheet: Sheet, date_column: int) -> dict[int, tuple[str, str]]
     return {}
 
 
-def _joined_names(sheet: Sheet, date_column: int) -> dict[int, tuple[str, str]]:
+def _joined_names(sheet: Sheet, date_column: int) -> Labels:
     """The same from names like AAPL.Close, Close_AAPL or ('Close', 'AAPL')."""
     field = r"(?P<field>adj(?:usted)?[ ._]?close|adjusted|close|open|high|low|volume)"
     ticker, joint = r"(?P<ticker>[^ ']+?)", r"(?:[ ._]|', ')"

@@ -7,8 +7,8 @@ import pandas as pd
 
 from optgap.arguments import Array
 from optgap.data.readers.daily import check_distinct, open_daily, trading_days
-from optgap.data.readers.formats import MAX_CELLS, SUFFIXES, check_size, is_hidden
-from optgap.data.readers.grid import filled, fold
+from optgap.data.readers.formats import SUFFIXES, is_hidden
+from optgap.data.readers.grid import MAX_CELLS, check_size, filled, fold
 from optgap.data.readers.price_columns import Long, find_prices
 from optgap.data.readers.sheet import Sheet
 
@@ -51,7 +51,7 @@ def _read_file(
     if not isinstance(shape, Long):
         check_distinct(sheet, shape.columns, shape.tickers)
         days = trading_days(sheet, date_column, date_format)
-        return pd.DataFrame(_prices(sheet, shape.columns), days, shape.tickers)
+        return pd.DataFrame(_prices(sheet, shape.columns), days, shape.tickers, copy=False)
     owners, tickers = _owners(sheet, shape.ticker_column, date_column)
     rows, days = trading_days(sheet, date_column, date_format, tickers=owners).factorize()
     check_size(path, len(days) * len(tickers), MAX_CELLS, "pairs of a day and a ticker")

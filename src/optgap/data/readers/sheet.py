@@ -1,12 +1,11 @@
 """A table in a file: names, numbers and dates, with errors that say where the cell is."""
 
 import difflib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from optgap.arguments import Array, one_of
@@ -92,32 +91,60 @@ class Sheet:
 
     def numbers(self, columns: Indices, *, percent: float = 100, booleans: bool = False) -> Array:
         """A block of numbers, with NaN where one is missing."""
-        text, stored = self.text(columns), self._stored_as_number(columns)
-        if booleans:
-            for word, digit in (("true", "1"), ("false", "0")):
-                text = pc.if_else(matches(text, word), digit, text)
-        mark = self.decimal or self._decimal_mark(text, stored, columns)
-        if mark == ",":
-            text = pc.if_else(stored, pc.replace_substring(text, ".", ","), text)
-        values, wrong = numerals.parse(text, mark, percent=percent)
+        values, is_typed = self.grid.typed_numbers(self.rows, columns)
+        wrong, mark = np.isinf(values), None
+        if not is_typed.all():
+            text, written = self.untyped_text(columns, is_typed), ~is_typed
+            if booleans:
+                for word, digit in (("true", "1"), ("false", "0")):
+                    text = pc.if_else(matches(text, word), digit, text)
+            mark = self.decimal or self._decimal_mark(text, written, columns)
+            values[written], wrong[written] = numerals.parse(text, mark, percent=percent)
         if wrong.any():
+            at, across = np.argwhere(wrong)[0]
             problem = "is not a number"
-            if numerals.has_mark(text.slice(wrong.argmax(), 1))[0]:
+            if numerals.has_mark(self.grid.block([self.rows[at]], [columns[across]]))[0]:
                 whose = "decimal is" if self.decimal else "other cells have"
                 problem += f" with the decimal mark {mark!r}, which {whose}"
-            elif np.isnan(values[: len(columns)]).all() and wrong[: len(columns)].any():
+            elif np.isnan(values[0]).all() and wrong[0].any():
                 problem += ". If the row holds units or more names, remove it"
             self.refuse(wrong, columns, problem)
-        return values.reshape(len(self.rows), len(columns))
+        return values
+
+    def untyped_text(self, columns: Indices, is_typed: Array | None = None) -> Text:
+        """Row by row, the cells that the file does not hold as numbers."""
+        if is_typed is None:
+            _, is_typed = self.grid.typed_numbers(self.rows, columns)
+        mixed = ~is_typed.all(axis=0)
+        text = self.text(np.asarray(columns)[mixed])
+        return text.filter(~is_typed[:, mixed].ravel()) if is_typed.any() else text
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether most of a column's cells are numbers, or are missing."""
+        if 2 * self.grid.typed_times(self.rows, column).null_count <= len(self.rows):
+            return False
+        words = ~matches(self.untyped_text([column]), f"{numerals.MISSING}|{numerals.NUMBER}")
+        return 2 * words.sum() < len(self.rows)
+
+    def dated(self, column: int, pattern: str) -> Array:
+        """Which cells of a column are typed as dates, or are text that matches a pattern."""
+        found = flags(self.grid.typed_times(self.rows, column).is_valid())
+        found[~found] = matches(self.grid.block(self.rows[~found], [column]), pattern)
+        return found
 
     def dates(self, column: int, date_format: str | None) -> dates.Dates:
-        text = self.text([column])
-        self.refuse(matches(text, numerals.MISSING), [column], "stands where a date should")
-        try:
-            return dates.parse(text, date_format)
-        except dates.DateError as error:
-            row = self.rows[text.index(error.cell).as_py()]
-            raise self.error(row, str(error), column=column) from None
+        times = self.grid.typed_times(self.rows, column)
+        found, written = dates.of_timestamps(times), flags(times.is_null())
+        if written.any():
+            rest = replace(self, rows=self.rows[written])
+            text = rest.text([column])
+            rest.refuse(matches(text, numerals.MISSING), [column], "stands where a date should")
+            try:
+                found.local[written], found.offset[written] = dates.parse(text, date_format)
+            except dates.DateError as error:
+                row = rest.rows[text.index(error.cell).as_py()]
+                raise self.error(row, str(error), column=column) from None
+        return found
 
     @cached_property
     def _by_folded_name(self) -> dict[str, list[int]]:
@@ -126,25 +153,18 @@ class Sheet:
             columns.setdefault(fold(name), []).append(column)
         return columns
 
-    def _stored_as_number(self, columns: Indices) -> Array:
-        if self.grid.stored_as_number is None:
-            return np.zeros(len(self.rows) * len(columns), bool)
-        positions = self.grid.positions(self.rows, columns)
-        return flags(pa.array(self.grid.stored_as_number).take(positions))
-
-    def _decimal_mark(self, text: Text, stored: Array, columns: Indices) -> str:
+    def _decimal_mark(self, text: Text, written: Array, columns: Indices) -> str:
         """The mark that these cells show, or else the one that the rest of the table shows."""
-        typed = text.filter(~stored) if stored.any() else text
-        if mark := numerals.decimal_mark(typed[:10_000]) or numerals.decimal_mark(typed):
+        if mark := numerals.decimal_mark(text[:10_000]) or numerals.decimal_mark(text):
             return mark
-        doubtful = numerals.has_mark(text) & ~stored
+        doubtful = numerals.has_mark(text)
         if not doubtful.any():
             return "."
-        everywhere = range(len(self.names))
-        rest = self.text(everywhere).filter(~self._stored_as_number(everywhere))
-        if mark := numerals.decimal_mark(rest):
+        if mark := numerals.decimal_mark(self.untyped_text(range(len(self.names)))):
             return mark
         if self.grid.separator != "," or matches(text.filter(doubtful), ".*,.*").any():
+            in_block = np.zeros_like(written)
+            in_block[written] = doubtful
             problem = "is ambiguous: its mark may set off decimals or thousands"
-            self.refuse(doubtful, columns, f"{problem}. Set decimal to '.' or ','")
+            self.refuse(in_block, columns, f"{problem}. Set decimal to '.' or ','")
         return "."

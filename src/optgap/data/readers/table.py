@@ -7,8 +7,6 @@ import numpy as np
 
 from optgap.arguments import Array
 from optgap.data.readers.formats import load
-from optgap.data.readers.grid import matches
-from optgap.data.readers.numerals import MISSING, NUMBER
 from optgap.data.readers.sheet import Sheet
 
 
@@ -16,46 +14,45 @@ class Table:
     """Named columns, read on request: text in a column that is never asked for does no harm."""
 
     def __init__(self, sheet: Sheet) -> None:
-        self._sheet = sheet
+        self.sheet = sheet
 
     def __len__(self) -> int:
-        return len(self._sheet.rows)
+        return len(self.sheet.rows)
 
     @property
     def columns(self) -> list[str]:
         """The names in the header. A column without one, such as a saved index, is left out."""
-        return [name for name in self._sheet.names if name]
+        return [name for name in self.sheet.names if name]
 
     def match(self, names: Iterable[str]) -> list[str]:
         """The header's name for each name: exactly, or else ignoring case and outer spaces."""
-        return [self._sheet.names[column] for column in self._columns(names)]
+        return [self.sheet.names[column] for column in self._columns(names)]
 
-    def numbers(self, names: Iterable[str]) -> Array:
+    def numbers(self, names: Iterable[str], *, allow_missing: bool = False) -> Array:
         """Those columns as floats, (n, len(names)). 5% is 0.05, and TRUE is 1."""
         columns = self._columns(names)
-        values = self._sheet.numbers(columns, booleans=True)
-        self._sheet.refuse(
-            np.isnan(values), columns, "is a missing value. Fill it, or drop the row"
-        )
+        values = self.sheet.numbers(columns, booleans=True)
+        if not allow_missing:
+            problem = "is a missing value. Fill it, or drop the row"
+            self.sheet.refuse(np.isnan(values), columns, problem)
         return values
 
     def times(self, name: str, *, date_format: str | None = None) -> Array:
         """A column to sort the rows by: plain numbers, or dates (in UTC if they have offsets)."""
-        column = self._sheet.column(name)
-        text = self._sheet.text([column])
-        if date_format is None and matches(text, f"{MISSING}|{NUMBER}").mean() > 0.5:
+        column = self.sheet.column(name)
+        if date_format is None and self.sheet.is_numeric(column):
             return self.numbers([name])[:, 0]
-        dates = self._sheet.dates(column, date_format)
+        dates = self.sheet.dates(column, date_format)
         return dates.local - dates.offset
 
     def _columns(self, names: Iterable[str]) -> list[int]:
         asked: dict[int, str] = {}
         columns = []
         for name in names:
-            columns.append(self._sheet.column(name))
+            columns.append(self.sheet.column(name))
             if (other := asked.setdefault(columns[-1], name)) != name:
-                found = self._sheet.names[columns[-1]]
-                raise self._sheet.header_error(f"{other!r} and {name!r} both match {found!r}")
+                found = self.sheet.names[columns[-1]]
+                raise self.sheet.header_error(f"{other!r} and {name!r} both match {found!r}")
         return columns
 
 
