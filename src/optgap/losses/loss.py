@@ -80,6 +80,10 @@ def spread_of(costs: Array) -> float:
     return float(spread if spread > 1e-12 * size else size or 1.0)
 
 
+class NotFiniteError(ValueError):
+    """A loss gave NaN or infinity. A solver that strayed too far can turn back."""
+
+
 def checked(loss: Loss, part: str, result: object, shape: tuple[int, ...]) -> Array:
     """What `part` of a loss returned, if it has this shape and is finite."""
     name = f"{type(loss).__name__}.{part}"
@@ -94,5 +98,5 @@ def checked(loss: Loss, part: str, result: object, shape: tuple[int, ...]) -> Ar
             f"but it returned shape {array.shape}"
         )
     if not np.isfinite(array).all():
-        raise ValueError(f"loss: {name} must be finite, but it returned NaN or infinity")
+        raise NotFiniteError(f"loss: {name} must be finite, but it returned NaN or infinity")
     return array

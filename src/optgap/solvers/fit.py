@@ -65,9 +65,14 @@ def _routes(training: Training) -> Iterator[Route]:
             f"solver={solver!r} needs training to be one linear or quadratic program, which "
             f"{type(loss).__name__} on {training.problem!r} is not. Use solver='auto'"
         )
-    from optgap.solvers import gradient_steps
+    if loss.convex:
+        from optgap.solvers import cutting_planes
 
-    yield gradient_steps
+        yield cutting_planes
+    else:
+        from optgap.solvers import gradient_steps
+
+        yield gradient_steps
 
 
 def samples(

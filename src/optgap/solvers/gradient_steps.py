@@ -5,6 +5,7 @@ features' units out, and the rate is a share of the costs' spread, so one schedu
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from optgap import progress
 from optgap.arguments import Array
 from optgap.errors import UnboundedError
-from optgap.losses.loss import checked, spread_of
+from optgap.losses.loss import NotFiniteError, checked, spread_of
 from optgap.solvers.certificate import Fit
 from optgap.solvers.training import Training
 
@@ -31,7 +32,9 @@ def solve(training: Training) -> Fit:
     """A convex loss is minimised. Any other is followed while held-out decisions improve."""
     rng = np.random.default_rng(training.controls.random_state)
     training = _prepared(training, rng)
-    if training.loss.convex:
+    if not training.guess.size:
+        weights, objective = training.guess, training.objective(training.guess)
+    elif training.loss.convex:
         weights, objective, _ = _search(training, training.guess, training.objective, 1e-4, rng)
     else:
         weights = _stop_early(training, rng)
@@ -66,7 +69,9 @@ def _search(
         try:
             weights = adam.stage(rate)
             value = score(weights)
-        except UnboundedError:  # the steps went where the problem has no decision
+        except (NotFiniteError, UnboundedError):
+            if rate / 3 < last_rate and not rates_to_best:
+                raise  # it is not that the steps went too far
             value = np.inf
         if value < least - training.controls.tol * abs(value):
             best, least, rates_to_best, failures = weights, value, rates, 0
@@ -96,12 +101,10 @@ def _stop_early(training: Training, rng: np.random.Generator) -> Array:
     if not rates:
         return training.guess
     to_beat, adam = gap(training.guess), _Adam(training, training.guess, rng)
-    try:
+    with suppress(NotFiniteError, UnboundedError):
         on_all = [adam.stage(rate) for rate in rates][-1]
         if not training.is_late and gap(on_all) <= to_beat:
             return on_all
-    except UnboundedError:
-        pass
     return weights if least <= to_beat else training.guess
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol, cast
@@ -12,7 +13,7 @@ from optgap import progress
 from optgap.arguments import Array
 from optgap.errors import SolverError, UnboundedError
 from optgap.losses.convex import ConvexLoss, MaxForm
-from optgap.losses.loss import Loss, checked
+from optgap.losses.loss import Loss, NotFiniteError, checked
 from optgap.problems.problem import Problem
 from optgap.solvers.certificate import TOLERANCE, Certificate, Fit, allowance
 from optgap.solvers.design import Design
@@ -67,10 +68,14 @@ class Training:
 
     @cached_property
     def zero_loss(self) -> float:
-        """The zero predictor's loss, as a scale. Where it is infinite, that of the true costs."""
-        loss = self.objective(np.zeros_like(self.guess))
+        """The zero predictor's loss, as a scale. If it is infinite, the true costs' size, or 0."""
+        loss = np.inf
+        with suppress(NotFiniteError), np.errstate(all="ignore"):
+            loss = self.objective(np.zeros_like(self.guess))
         if np.isfinite(loss):
             return loss
+        if not self.loss.has_max_form(self.problem):
+            return 0.0
         return self.design.mean(np.abs(self.form.linear * self.form.anchor))
 
     def objective(self, weights: Array) -> float:

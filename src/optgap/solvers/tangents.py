@@ -1,0 +1,94 @@
+"""Where cutting planes get each sample's loss and gradient, and what they check about them."""
+
+import numpy as np
+
+from optgap.arguments import Array
+from optgap.errors import SolverError
+from optgap.losses.loss import checked
+from optgap.losses.spo_plus import SpoPlus
+from optgap.problems.problem import rise
+from optgap.solvers.training import Training
+
+MAX_DECISIONS = 3000
+MAX_COMPARISONS = 1_000_000  # of a sample with a pooled decision, in one pass
+
+
+def tangents_of(training: Training) -> "Tangents":
+    return Pool(training) if type(training.loss) is SpoPlus else Tangents(training)
+
+
+class Tangents:
+    """Those of any loss that says it is convex."""
+
+    def __init__(self, training: Training) -> None:
+        self.problem, self.costs = training.problem, training.costs
+        rng = np.random.default_rng(training.controls.random_state)
+        self.loss = training.loss.prepared(self.problem, self.costs, rng)
+
+    def exact(self, predicted: Array) -> tuple[Array, Array]:
+        """The values (n,) and the gradients (n, m)."""
+        values, gradients = self.loss.value_and_gradient(self.problem, predicted, self.costs)
+        values = checked(self.loss, "value", values, self.costs.shape[:1])
+        if values.min() < -1e-11 * (np.abs(values).max() + np.abs(self.costs).max()):
+            raise self.contradiction(int(values.argmin()))
+        return np.maximum(values, 0), checked(self.loss, "gradient", gradients, self.costs.shape)
+
+    def contradiction(self, sample: int) -> Exception:
+        """The error for a sample whose loss lies below one of its cuts."""
+        return ValueError(
+            f"loss: {type(self.loss).__name__} has convex = True, so it must be convex and never "
+            f"negative, and `gradient` must be the gradient of `value`. But its value for sample "
+            f"{sample} lies below zero or below one of its tangents"
+        )
+
+
+class Pool(Tangents):
+    """Those of SPO+. A decision for one sample is feasible for all, so the latest are kept."""
+
+    def __init__(self, training: Training) -> None:
+        super().__init__(training)
+        self.best = self.problem.best(self.costs)
+        self.capacity = min(MAX_DECISIONS, max(MAX_COMPARISONS // len(self.costs), 50))
+        self._held: dict[bytes, Array] = {}
+        self._add(self.best)
+
+    def exact(self, predicted: Array) -> tuple[Array, Array]:
+        """From the oracle. Each `excess` raises if another decision beats one of its answers."""
+        problem, reflected = self.problem, 2 * predicted - self.costs
+        rivals = problem.decide(reflected)
+        self._add(rivals)
+        problem.excess(rivals, self.best, self.costs)
+        problem.excess(self._best_for(self.costs), self.best, self.costs)
+        problem.excess(self._best_for(reflected), rivals, reflected)
+        return problem.excess(self.best, rivals, reflected), self._gradients(rivals)
+
+    def pooled(self, predicted: Array) -> tuple[Array, Array]:
+        """Without the oracle: as if the pool held all decisions. These too lie below SPO+."""
+        problem, reflected = self.problem, 2 * predicted - self.costs
+        rivals = self._best_for(reflected)
+        values = rise(problem.linear_term(reflected), problem.hessian, rivals, self.best)
+        return values, self._gradients(rivals)
+
+    def contradiction(self, sample: int) -> Exception:
+        return SolverError(
+            f"{self.problem!r} gave a decision for row {sample} that is not optimal: an earlier "
+            "one of its decisions is better for the same costs"
+        )
+
+    def _gradients(self, rivals: Array) -> Array:
+        return 2 * self.problem.cost_slopes(self.best - rivals)
+
+    def _add(self, decisions: Array) -> None:
+        for decision in decisions[-self.capacity :].copy():
+            key = decision.tobytes()
+            self._held[key] = self._held.pop(key, decision)
+        self._held = dict(list(self._held.items())[-self.capacity :])
+        self._decisions = np.array(list(self._held.values()))
+        problem, origin = self.problem, np.zeros_like(self._decisions)
+        self._paid = problem.cost_slopes(self._decisions)
+        self._fixed = rise(origin + problem.known, problem.hessian, origin, self._decisions)
+
+    def _best_for(self, costs: Array) -> Array:
+        objectives = costs @ self._paid.T
+        objectives += self._fixed
+        return self._decisions[objectives.argmin(axis=1)]
