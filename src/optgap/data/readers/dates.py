@@ -20,12 +20,17 @@ DATE = (
     rf"{_WEEKDAY}(?:\d{{1,4}}[-/. ]+(?:\d\d?|{_MONTH})|{_MONTH}[-/. ]+\d\d?)[-/., ]+\d{{1,4}}\.?"
     rf"(?:[t, ]+{_CLOCK}\s*{_ZONE})?"
 )
-_PARTS = rf"(?is)^(?P<day>.*?)(?:[t, ]+(?P<clock>{_CLOCK})\s*(?P<zone>{_ZONE}))?$"
+_DASH = "\N{EN DASH}|\N{EM DASH}"
+# What may follow a time: its zone in brackets, and the end of a span, which is not read.
+_SPAN_END = rf"(?:\s*\(\w+\))?(?:[^\w:]*(?:[-/]|\bto\b|{_DASH}).*\d:\d\d.*)?"
+SPAN = DATE + _SPAN_END
+_PARTS = rf"(?is)^(?P<day>.*?)(?:[t, ]+(?P<clock>{_CLOCK})\s*(?P<zone>{_ZONE}){_SPAN_END})?$"
 
 # Formats of a date whose separators have become hyphens, and whose month has three letters.
 _PLAIN = ("%Y-%m-%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d-%b-%y", "%b-%d-%y")
 _MONTHS = ("%Y-%m", "%m-%Y", "%b-%Y")
 _RIVALS = (("%d-%m-%Y", "%d-%m-%y"), ("%m-%d-%Y", "%m-%d-%y"), ("%y-%m-%d",))
+_END_OF_DAY = ("24:00", "24:00:00")
 _UNIT = "datetime64[us]"
 
 
@@ -48,12 +53,16 @@ def of_timestamps(times: pa.Array) -> Dates:
     return Dates(local, (local - times.to_numpy(zero_copy_only=False)).astype("timedelta64[m]"))
 
 
-def parse(text: Text, date_format: str | None) -> Dates:
+def parse(text: Text, date_format: str | None, *, consecutive: bool = False) -> Dates:
+    """With `consecutive`, days that follow one another settle the order of day and month."""
     encoded = text.dictionary_encode()  # a long table repeats each date for every ticker
     cells = pd.Series(encoded.dictionary.to_pylist(), dtype="str")
     parts = cells.str.normalize("NFKC").str.extract(_PARTS).fillna("")
     if date_format is None:
-        days = _any_format(cells, parts.day)
+        same_day, _ = parts.day.factorize()
+        first = ~parts.day.duplicated()
+        days = _any_format(cells[first], parts.day[first], consecutive)
+        days = days.iloc[same_day].reset_index(drop=True)
     else:
         days = _given_format(cells, parts.day, date_format)
     local = days + _time_of_day(parts.clock)
@@ -91,7 +100,7 @@ def _given_format(cells: pd.Series, days: pd.Series, date_format: str) -> pd.Ser
         raise ValueError(f"date_format {date_format!r} is not a valid format: {error}") from None
 
 
-def _any_format(cells: pd.Series, days: pd.Series) -> pd.Series:
+def _any_format(cells: pd.Series, days: pd.Series, consecutive: bool) -> pd.Series:
     if days.str.fullmatch(r"[1-6]\d{4}(\.\d+)?").all():  # a spreadsheet's count of days
         return pd.to_datetime(days.astype(float), unit="D", origin="1899-12-30").dt.round("s")
     days = days.str.replace(f"(?i)^{_WEEKDAY}", "", regex=True)
@@ -100,16 +109,19 @@ def _any_format(cells: pd.Series, days: pd.Series) -> pd.Series:
     days = days.str.replace(r"[-/., ]+", "-", regex=True).str.strip("-")
     dates = _read(days, *_PLAIN)
     if dates.notna().any():
-        return dates.fillna(_day_and_month(cells, days[dates.isna()]))
-    dates = _day_and_month(cells, days)
+        return dates.fillna(_day_and_month(cells, days[dates.isna()], consecutive))
+    dates = _day_and_month(cells, days, consecutive)
     return dates if dates.notna().any() else _read(days, *_MONTHS)
 
 
-def _day_and_month(cells: pd.Series, days: pd.Series) -> pd.Series:
+def _day_and_month(cells: pd.Series, days: pd.Series, consecutive: bool) -> pd.Series:
     """Read dates like 01/02/2024 in the one order that fits the most of them."""
     readings = [_read(days, *formats) for formats in _RIVALS]
     most = max(reading.count() for reading in readings)
-    best, *rivals = [i for i, reading in enumerate(readings) if reading.count() == most]
+    fitting = [i for i, reading in enumerate(readings) if reading.count() == most]
+    if consecutive:
+        fitting = [i for i in fitting if _follow_one_another(readings[i])] or fitting
+    best, *rivals = fitting
     for rival in rivals if most == len(days) else []:
         if (differs := readings[best] != readings[rival]).any():
             at = differs.idxmax()
@@ -125,10 +137,16 @@ def _day_and_month(cells: pd.Series, days: pd.Series) -> pd.Series:
     return readings[best]
 
 
+def _follow_one_another(days: pd.Series) -> bool:
+    """Whether most of the days, and at least two, come the day after another."""
+    gaps = days.drop_duplicates().sort_values().diff()
+    return (gaps == pd.Timedelta(days=1)).sum() > max(len(gaps) / 2, 1)
+
+
 def _time_of_day(clocks: pd.Series) -> pd.Series:
     clocks = clocks.str.replace(" ", "").str.replace(",", ".").replace("", "0:00")
     times = _read(clocks, "%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p")
-    return times - times.dt.normalize()
+    return (times - times.dt.normalize()).mask(clocks.isin(_END_OF_DAY), pd.Timedelta(days=1))
 
 
 def _offset(zones: pd.Series) -> Array:

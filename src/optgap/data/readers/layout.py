@@ -3,11 +3,11 @@
 import numpy as np
 
 from optgap.arguments import Array
-from optgap.data.readers.dates import DATE
+from optgap.data.readers.dates import SPAN
 from optgap.data.readers.grid import Grid, filled, matches
 from optgap.data.readers.numerals import MISSING, NUMBER
 
-VALUE = f"{NUMBER}|{DATE}"
+VALUE = f"{NUMBER}|{SPAN}"
 _UNIT = r"\(.*\)|\[.*\]|\p{Sc}|%|USD|EUR|GBP"
 _TOTAL = r"(?:(?:grand )?totals?|sum|summe|gesamt|average|mean):?"
 _SAMPLE = 100  # rows in which the header is looked for

@@ -8,7 +8,7 @@ from optgap.arguments import Array
 from optgap.data.readers.grid import Text, filled, flags, matches
 
 MARKS = (".", ",")
-MISSING = r"|na|n/a|n\.a\.|nan|null|none|<na>|#n/a(?: n/a)?|[-\x{2013}\x{2014}.]|--"
+MISSING = r"|na|n/[ae]|n\.a\.|nan|null|none|<na>|#n/a(?: n/a)?|[-\x{2013}\x{2014}.]|--"
 
 _CURRENCY = r"(?:[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY)"
 _EXPONENT = r"(?:e[+-]?\d+)?"

@@ -49,8 +49,11 @@ class Sheet:
     def error(self, row: int, problem: str, *, column: int | None = None) -> ValueError:
         place = f"{self.grid.path}, row {row + 1}"
         if column is not None:
-            place += f", column {self.names[column] or int(column) + 1!r}"
+            place += f", {self.label(column)}"
         return ValueError(f"{place}: {problem}")
+
+    def label(self, column: int) -> str:
+        return f"column {self.names[column] or int(column) + 1!r}"
 
     def header_error(self, problem: str) -> ValueError:
         return ValueError(f"{self.grid.path}, header in row {self.header + 1}: {problem}")
@@ -132,7 +135,9 @@ class Sheet:
         found[~found] = matches(self.grid.block(self.rows[~found], [column]), pattern)
         return found
 
-    def dates(self, column: int, date_format: str | None) -> dates.Dates:
+    def dates(
+        self, column: int, date_format: str | None, *, consecutive: bool = False
+    ) -> dates.Dates:
         times = self.grid.typed_times(self.rows, column)
         found, written = dates.of_timestamps(times), flags(times.is_null())
         if written.any():
@@ -140,10 +145,11 @@ class Sheet:
             text = rest.text([column])
             rest.refuse(matches(text, numerals.MISSING), [column], "stands where a date should")
             try:
-                found.local[written], found.offset[written] = dates.parse(text, date_format)
+                parsed = dates.parse(text, date_format, consecutive=consecutive)
             except dates.DateError as error:
                 row = rest.rows[text.index(error.cell).as_py()]
                 raise self.error(row, str(error), column=column) from None
+            found.local[written], found.offset[written] = parsed
         return found
 
     @cached_property

@@ -1,0 +1,79 @@
+"""Costs and features by period, and the calendar that the periods are on."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from optgap.arguments import Array
+
+PERIOD_DAYS = {"day": 1, "week": 7}
+EVERY_DAY = (True,) * 7
+_DAYS_TO_SHOW_CLOSING = 28
+
+
+class Note(NamedTuple):
+    period: str
+    reason: str
+
+
+def weekday(times: Array) -> Array:
+    """Monday is 0."""
+    return (times.astype("datetime64[D]").astype(int) + 3) % 7
+
+
+def period_of(times: Array, period: str) -> Array:
+    """The day of each time, or the Monday of its week."""
+    days = times.astype("datetime64[D]")
+    return days - weekday(days) if period == "week" else days
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Periods are `step` days, months or plain numbers apart, but for weekdays that are closed."""
+
+    step: int = 1
+    open_days: tuple[bool, ...] = EVERY_DAY
+
+    @classmethod
+    def of(cls, periods: Array, period: str) -> Self:
+        """A weekday is closed if four weeks or more of days have no row on it."""
+        if periods.dtype != "datetime64[D]":
+            return cls()
+        if period == "week" or np.ptp(periods).astype(int) < _DAYS_TO_SHOW_CLOSING:
+            return cls(PERIOD_DAYS[period])
+        return cls(1, tuple(np.isin(range(7), weekday(periods)).tolist()))
+
+    def shift(self, periods: Array, by: int) -> Array:
+        """So many periods later. From a closed day it goes on, in the same direction."""
+        moved = periods + by * self.step
+        if self.open_days == EVERY_DAY:
+            return moved
+        return np.busday_offset(moved, 0, "forward" if by > 0 else "backward", self.open_days)
+
+    def with_next(self, periods: Array) -> Array:
+        return np.append(periods, self.shift(periods[-1:], 1))
+
+
+@dataclass(frozen=True)
+class Series:
+    """The periods that have rows, in order, and then the next one. A missing value is NaN."""
+
+    periods: Array  # (n,)
+    calendar: Calendar
+    labels: list[str]  # of the m slots or items
+    offsets: Array  # (m,) days from the start of the period
+    feature_names: list[str]
+    values: Array  # (n, m, 1 + features): the cost comes first
+    rows: Array  # (n,) each period's first row of data, from 1, and 0 for the next one
+    adjusted: list[Note]
+    source: str  # the file
+    layout: str  # how its rows were understood
+
+    @property
+    def costs(self) -> Array:
+        return self.values[..., 0]
+
+    def describe(self) -> str:
+        first, last = self.periods[[0, -2]]
+        return f"{len(self.periods) - 1:,} periods from {first} to {last}, of {self.layout}"

@@ -1,0 +1,94 @@
+"""A table with a row for each time slot, as electricity markets export their prices."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from optgap.arguments import one_of
+from optgap.data.readers.grid import MAX_CELLS, check_size
+from optgap.data.readers.table import Table
+from optgap.data.series import clock
+from optgap.data.series.rows import Rows
+from optgap.data.series.series import PERIOD_DAYS, Calendar, Note, Series, period_of
+from optgap.data.series.slot_grid import DAY, Slots, slot_length, spacing_of
+from optgap.data.series.timeline import read_timeline
+
+
+def read_slots(
+    table: Table,
+    *,
+    cost: str | None,
+    features: Sequence[str] = (),
+    time: str | Sequence[str] | None = None,
+    period: str = "day",
+    n_slots: int | None = None,
+    where: Mapping[str, object] | None = None,
+    date_format: str | None = None,
+) -> Series:
+    """Gather the rows of each day, or each week from Monday, on the table's own clock.
+
+    `cost` and `features` name columns, and `time` names those of the time if they are not to be
+    found. `n_slots` is the number that a period must have. `where` keeps the rows that have the
+    given values. An hour that the clock skips is filled, and one that it repeats is averaged.
+    """
+    one_of("period", period, PERIOD_DAYS)
+    rows = Rows.of(table, cost, features, where)
+    sheet = rows.sheet
+    line = read_timeline(sheet, time, rows.columns, date_format)
+    periods, row_period = np.unique(period_of(line.moments, period), return_inverse=True)
+    calendar = Calendar.of(periods, period)
+    periods = calendar.with_next(periods)
+    zones = clock.changes((periods[:, None] + np.arange(PERIOD_DAYS[period])).ravel())
+    repeated_hours = np.concatenate([zone.repeated for zone in zones.values()])
+    twice = np.isin(line.moments.astype("datetime64[h]"), repeated_hours)
+    moments, merged, counts = rows.merged(line.moments, line.columns, twice=twice)
+
+    spacing = spacing_of(moments)
+    slots = Slots(periods, period, slot_length(spacing, PERIOD_DAYS[period] * DAY, n_slots))
+    is_stray = (spacing < slots.length) & (slots.length % spacing > 0)
+    problem = f"is too close to another row for the table's slots of {slots.length} minutes"
+    sheet.refuse(np.isin(line.moments, moments[is_stray]), line.columns[-1:], problem)
+    size = len(periods) * len(slots.starts) * merged.shape[1]
+    check_size(sheet.grid.path, size, MAX_CELLS, "values, counting the missing ones")
+    shares = np.maximum(slots.length // spacing, 1)
+    values = slots.means(moments, merged, shares)
+
+    # A day that is all there twice shows an overlap of downloads, and no change of the clock.
+    fewest = pd.Series(counts).groupby(period_of(moments, "day")).transform("min").to_numpy()
+    is_doubled = np.isin(moments, line.moments[twice]) & (counts > fewest)
+    doubled = np.unique(moments[is_doubled].astype("datetime64[h]"))
+    adjusted = clock.follow(slots, values, zones, doubled)
+    adjusted += slots.notes(
+        moments[counts > 1 + is_doubled], "rows that repeat others were dropped"
+    )
+    if len(finer := period_of(moments[shares > 1], period)):
+        span = f"{finer[0]} to {finer[-1]}" if finer[0] < finer[-1] else str(finer[0])
+        adjusted.append(Note(span, f"shorter slots were averaged over {slots.length} minutes"))
+
+    # A table may cover only a part of each period, such as opening hours.
+    is_whole = n_slots == len(slots.starts)
+    used = np.arange(len(slots.starts)) if is_whole else np.unique(slots.locate(moments)[1])
+    labels = [slots.label(start) for start in slots.starts[used].tolist()]
+    layout = (
+        f"{len(labels):,} slots of {slots.length} minutes in a {period} ({labels[0]} to "
+        f"{labels[-1]}), by their {'ends' if line.by_end else 'starts'} in "
+        + " and ".join(map(sheet.label, line.columns))
+    )
+    if n_slots not in (None, len(labels)):
+        raise ValueError(
+            f"{sheet.grid.path} has {layout}, but the problem has {n_slots:,} costs to predict. "
+            "It needs one for each slot"
+        )
+    return Series(
+        periods=periods,
+        calendar=calendar,
+        labels=labels,
+        offsets=slots.starts[used] // DAY,
+        feature_names=rows.feature_names,
+        values=values[:, used],
+        rows=rows.first_of_each(row_period),
+        adjusted=sorted(adjusted),
+        source=str(sheet.grid.path),
+        layout=layout,
+    )
