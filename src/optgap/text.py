@@ -1,6 +1,8 @@
-"""From the bytes of a user's file to its text."""
+"""Users' text on its way in from a file, and out to a spreadsheet."""
 
 from charset_normalizer import from_bytes
+
+FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def decode(content: bytes) -> str:
@@ -17,3 +19,8 @@ def decode(content: bytes) -> str:
     if match is None:
         raise ValueError("is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8")
     return str(match)
+
+
+def as_cell(cell: str) -> str:
+    """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
+    return f"'{cell}" if cell.lstrip(" ").startswith(FORMULA_SIGNS) else cell
