@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import spatial, stats
 
-from optgap import ConvexProgram, FractionalKnapsack, Portfolio, Simplex
+from optgap import ConvexProgram, FractionalKnapsack, Knapsack, Portfolio, Simplex
 from optgap.guarantees import (
     calibrated_gap_bound,
     calibration,
@@ -159,3 +159,27 @@ def test_proposition_1(k):
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_an_unbounded_set_has_a_diameter_only_in_its_bounded_variables():
+    rows = {"A_ub": [[1, -1]], "b_ub": [0], "bounds": [(0, 3), (0, None)]}
+    priced_stock = ConvexProgram(**rows, known_costs={1: 1})
+    assert diameter(priced_stock).value == pytest.approx(3)
+    assert objective_range(priced_stock).value == diameter(ConvexProgram(**rows)).value == np.inf
+    with pytest.raises(ValueError, match="no diameter"):
+        excess_gap_bound(ConvexProgram(**rows), 0.1)
+    assert excess_gap_bound(ConvexProgram(**rows, Q=2 * np.eye(2)), 0.1) == pytest.approx(0.025)
+
+
+def test_the_diameter_follows_a_cost_map():
+    battery = ConvexProgram(bounds=[(0, 1), (0, 2)], cost_map=[[3], [-3]])
+    assert diameter(battery).value == pytest.approx(9)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_integer_problems_diameter_bounds_that_of_its_points(seed):
+    weights = np.random.default_rng(seed).integers(1, 9, 6)
+    points = np.indices([2] * 6).reshape(6, -1).T
+    points = points[points @ weights <= 12]
+    farthest = np.linalg.norm(points[:, None] - points, axis=2).max()
+    assert farthest - 1e-9 <= diameter(Knapsack(weights, 12)).value <= np.sqrt(6)

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
-from optgap import ConvexProgram, FractionalKnapsack, Huber, Portfolio, Simplex
+from optgap import ConvexProgram, FractionalKnapsack, Huber, Knapsack, Portfolio, Simplex
 from optgap.guarantees import check_consistency
 from optgap.losses.catalogue import loss_named
+from optgap.losses.convex import ConvexLoss
 
 SEEDS = int(os.environ.get("SEEDS", 12))
 LINE = ConvexProgram(bounds=[(-0.5, 0.5)])
@@ -257,3 +258,18 @@ def test_a_search_that_runs_out_of_work_is_undecided():
 def test_bad_arguments(arguments, message):
     with pytest.raises(ValueError, match=message):
         check_consistency(*arguments)
+
+
+def test_what_the_check_cannot_judge_is_undecided_for_the_true_reason():
+    class Own(ConvexLoss):
+        value = max_form = None
+
+    outcomes = [[1, 2], [2, 1]], [0.5, 0.5]
+    for problem, loss, reason in [
+        (Simplex(2), Own(), "only the built-in losses"),
+        (Knapsack([1, 1], 1), "spo_plus", "does not apply"),
+        (ConvexProgram([[1, -1]], [1]), "spo_plus", "unbounded"),
+    ]:
+        found = check_consistency(problem, loss, *outcomes)
+        assert found.verdict == "undecided" and reason in found.reason
+        assert check_consistency(problem, "ls", *outcomes).verdict == "consistent"

@@ -33,6 +33,12 @@ class ProperLoss:
 
     Methods take numbers or arrays. `eta` is the true probability of the outcome 1. The bounds take
     a mean regret, which is an excess over the true probabilities: real data does not reveal it.
+
+    Examples
+    --------
+    >>> brier = ProperLoss(lambda eta: eta * (1 - eta))
+    >>> round(brier.regret(0.2, 0.5), 6)
+    0.09
     """
 
     def __init__(self, bayes_risk: Callable[[Any], Any]) -> None:

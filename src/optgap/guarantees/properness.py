@@ -15,6 +15,11 @@ def is_proper(loss_if_one: Callable[[Any], Any], loss_if_zero: Callable[[Any], A
     Each argument maps an estimate to its loss under one outcome. The test runs on a grid inside
     (0, 1) with steps of 0.0001, and finer ones near the ends: False is proved by a counterexample,
     and True holds on that grid.
+
+    Examples
+    --------
+    >>> is_proper(lambda q: (1 - q) ** 2, lambda q: q**2)
+    True
     """
     tails = expit(np.linspace(-20, -9.5, 50))
     grid = np.r_[tails, np.linspace(0, 1, 10_001)[1:-1], 1 - tails[::-1]]

@@ -11,7 +11,14 @@ from optgap.problems.problem import Problem
 
 @dataclass(frozen=True)
 class Huber(ConvexLoss):
-    """The sum over costs of r^2/2 where |r| <= threshold, else threshold (|r| - threshold/2)."""
+    """The sum over costs of r^2/2 where |r| <= threshold, else threshold (|r| - threshold/2).
+
+    Examples
+    --------
+    >>> from optgap import Simplex
+    >>> Huber(threshold=2).value(Simplex(2), np.array([[1.0, 5.0]]), np.zeros((1, 2)))
+    array([8.5])
+    """
 
     threshold: float = 1.0
     separable = True

@@ -16,6 +16,13 @@ class RegularizedGap(Loss):
     The MILP needs a box: with each feature scaled to a largest magnitude of 1, no coefficient
     exceeds `radius`, by default 1000 lam. So its predictions are scores that rank the items, not
     estimates of their value, and its bound and status hold within the box.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> knapsack, values = FractionalKnapsack([1, 1], 1), np.array([[3.0, 1.0]])
+    >>> RegularizedGap(lam=1).value(knapsack, np.array([[2.0, 2.0]]), values)  # packs half of each
+    array([1.])
     """
 
     lam: float = 0.01
