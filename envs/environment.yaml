@@ -29,6 +29,7 @@ dependencies:
       - tenacity==9.2.1
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
+      - tzdata==2026.6
       - "xgboost==3.2.0 ; sys_platform == 'darwin'"
       - "xgboost-cpu==3.2.0 ; sys_platform != 'darwin'"
       - yfinance==1.9.0
