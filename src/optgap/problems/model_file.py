@@ -1,23 +1,33 @@
-"""Read an LP or MPS file with HiGHS."""
+"""Read an LP or MPS file.
 
-import codecs
-import tempfile
+HiGHS's reader will not do. It refuses Gurobi's names and ranged rows, drops tiny coefficients,
+misses two common ways to state the sense, and takes "2 (x + y)" for variables "(x" and "y)".
+"""
+
+import gzip
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import highspy
-import numpy as np
-from scipy import sparse
-
+from optgap.problems.draft import FormatError
 from optgap.problems.imported import ImportedModel
-from optgap.problems.program import Program
+from optgap.problems.lp_format import read_lp
+from optgap.problems.mps_format import read_mps
+from optgap.text import decode
 
 SUFFIXES = (".lp", ".mps", ".lp.gz", ".mps.gz")
 MAX_BYTES = 500_000_000
-# Pyomo writes the objective's constant as the cost of this variable, which it fixes at 1.
-HELPERS = ("ONE_VAR_CONSTANT",)
+
+
+def read_model(path: str | Path) -> ImportedModel:
+    with naming(path):
+        name = Path(path).name.lower()
+        if not name.endswith(SUFFIXES):
+            raise ValueError(f"a model file's name must end in one of {', '.join(SUFFIXES)}")
+        text = decode(_content(Path(path))).replace("\r\n", "\n").replace("\r", "\n")
+        read = read_lp if name.removesuffix(".gz").endswith(".lp") else read_mps
+        return read(text).model()
 
 
 @contextmanager
@@ -25,62 +35,22 @@ def naming(path: str | Path) -> Iterator[None]:
     """Put the file's name before the message of any `ValueError`."""
     try:
         yield
+    except FormatError as error:
+        raise ValueError(f"{path}:{error.line}: {error.cause}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-def read_model(path: str | Path) -> ImportedModel:
-    with naming(path):
-        model = _parse(Path(path))
-    lp, size = model.lp_, model.lp_.num_col_
-    kinds = np.array([int(kind) for kind in lp.integrality_] or [0] * size)
-    triangle = sparse.csc_array((size, size))
-    if model.hessian_.dim_:
-        triangle = _columnwise(model.hessian_, size, size)
-    program = Program(
-        cost=np.array(lp.col_cost_),
-        matrix=_columnwise(lp.a_matrix_, lp.num_row_, size),
-        row_lower=np.array(lp.row_lower_),
-        row_upper=np.array(lp.row_upper_),
-        lower=np.array(lp.col_lower_),
-        upper=np.array(lp.col_upper_),
-        hessian=triangle + sparse.tril(triangle, -1).T,
-        integer=kinds,
-    )
-    names = tuple(lp.col_names_)
-    sense = "max" if lp.sense_ == highspy.ObjSense.kMaximize else "min"
-    return ImportedModel(program, names, sense, tuple(n for n in names if n in HELPERS))
-
-
-def _parse(path: Path) -> Any:
-    if not path.name.lower().endswith(SUFFIXES):
-        raise ValueError(f"a model file's name must end in one of {', '.join(SUFFIXES)}")
+def _content(path: Path) -> bytes:
     if (size := path.stat().st_size) > MAX_BYTES:
         raise ValueError(f"the file has {size:,} bytes, and the limit is {MAX_BYTES:,}")
-    highs, log = highspy.Highs(), []
-    highs.setOptionValue("log_to_console", False)
-    highs.setOptionValue("small_matrix_value", 1e-12)
-    highs.cbLogging.subscribe(lambda event: log.append(event.message))
-    with tempfile.TemporaryDirectory() as scratch:
-        # HiGHS stumbles on the byte-order mark that some editors write.
-        copy = Path(scratch) / path.name.lower()
-        copy.write_bytes(path.read_bytes().removeprefix(codecs.BOM_UTF8))
-        status = highs.readModel(str(copy))
-    # HiGHS only warns when it skips an entry, such as one in a misspelt row. That is another model.
-    complaints = [
-        line.split(":", 1)[1].strip().replace(str(copy), path.name)
-        for line in log
-        if line.startswith("ERROR")
-        or (line.startswith("WARNING") and "ignored" in line and "|value|" not in line)
-    ]
-    if complaints or status == highspy.HighsStatus.kError:
-        raise ValueError("HiGHS cannot read all of it: " + "\n".join(complaints[:3]))
-    model = highs.getModel()
-    if len(model.lp_.col_names_) != model.lp_.num_col_:
-        raise ValueError("two variables have one name, or one's entries are not next to each other")
-    return model
-
-
-def _columnwise(matrix: Any, n_rows: int, n_columns: int) -> Any:
-    arrays = (np.array(matrix.value_), np.array(matrix.index_, dtype=int), matrix.start_)
-    return sparse.csc_array(arrays, shape=(n_rows, n_columns))
+    content = path.read_bytes()
+    if content.startswith(b"\x1f\x8b"):  # browsers unpack some downloads, but keep their names
+        try:
+            with gzip.open(path) as packed:
+                content = packed.read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise ValueError(f"the gzip file is damaged: {error}") from None
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"the file unpacks to more than the limit of {MAX_BYTES:,} bytes")
+    return content

@@ -1,0 +1,199 @@
+"""LP and MPS files mean what their writers meant."""
+
+import gzip
+
+import numpy as np
+import pyomo.environ as pyo
+import pytest
+from model_writers import WRITERS, Model, by_glpk
+from numpy.testing import assert_allclose, assert_array_equal
+
+from optgap import ConvexProgram, IntegerProgram
+from optgap.problems.model_file import read_model
+from optgap.problems.summary import summarise
+
+INF = np.inf
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="model.lp"):
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("write", WRITERS)
+@pytest.mark.parametrize("suffix", ["lp", "mps"])
+@pytest.mark.parametrize("seed", range(4))
+def test_round_trips(tmp_path, write, suffix, seed):
+    rng, path = np.random.default_rng(seed), tmp_path / f"model.{suffix}"
+    model = Model.random(rng, integers=seed % 2 == 1)
+    write(model, path)
+    states_no_sense = write is by_glpk and suffix == "mps"
+    sense = "max" if model.maximise and states_no_sense else None
+    problem = (IntegerProgram if seed % 2 else ConvexProgram).from_file(path, sense=sense)
+    assert [name.strip("x_[]()") for name in problem.cost_names] == list("012345")
+    assert read_model(path).program.cost[problem.predicted].tolist() == model.cost
+    costs = rng.standard_normal((3, 6))
+    reached = (problem.decide(costs)[:, problem.predicted] * costs).sum(axis=1)
+    assert_allclose(reached, [model.optimum(cost) for cost in costs], atol=1e-5)
+
+
+@pytest.mark.parametrize("suffix", ["lp", "mps"])
+def test_quadratic_objectives_of_gurobi_and_pyomo(tmp_path, suffix):
+    gurobipy, path = pytest.importorskip("gurobipy"), tmp_path / f"model.{suffix}"
+    model = pyo.ConcreteModel()
+    model.x = pyo.Var([0, 1], bounds=(0, 1))
+    x, y = model.x.values()
+    model.row = pyo.Constraint(expr=x + y <= 1)
+    model.gain = pyo.Objective(expr=x + y - 3 * x * x - x * y - y * y, sense="maximize")
+    model.write(str(path))
+    assert_array_equal(ConvexProgram.from_file(path).hessian, [[6, 1], [1, 2]])
+    with gurobipy.Env(params={"OutputFlag": 0}) as env, gurobipy.Model(env=env) as model:
+        x, y = model.addVar(name="north-east"), model.addVar(name="end")
+        model.setObjective(x + y - 3 * x * x - x * y - y * y, -1)
+        model.write(str(path))
+    problem = ConvexProgram.from_file(path)
+    assert problem.cost_names == ("north-east", "end")
+    assert_array_equal(problem.hessian, [[6, 1], [1, 2]])
+
+
+@pytest.mark.parametrize("suffix", ["lp", "mps"])
+def test_pulp_with_no_objective_and_names_like_headings(tmp_path, suffix):
+    pulp, path = pytest.importorskip("pulp"), tmp_path / f"model.{suffix}"
+    lp, names = pulp.LpProblem("p"), ["bin", "end", "gen", "inflow", "max", "x_(1,_'a')"]
+    lp += pulp.lpSum(lp.add_variable(name, 0, 4, "Integer") for name in names) <= 6
+    (lp.writeLP if suffix == "lp" else lp.writeMPS)(str(path))
+    problem = IntegerProgram.from_file(path)
+    assert problem.cost_names == tuple(names)
+    assert problem.integrality[problem.predicted].all()
+    assert_array_equal(problem.constraints.upper[problem.predicted], 4)
+
+
+def test_the_forms_of_cplex_and_jump(saved):
+    text = """\\ENCODING=ISO-8859-1
+    maximize
+    obj: 1 x_1_ + -2.5 Köln + 3 + [ -2 x_1_ ^ 2 ]/2
+    subject to
+    band: -1 <= 1 x_1_ + 1e-13 Köln <= 4
+    c2: x_1_ + Köln + x_1_ - Rgc2  = 0
+    3 >= 2x_1_ + 1
+    c4: -inf <= Köln <= 5
+    Bounds
+    x_1_ Free
+    -infinity <= Köln <= 1e30
+    0 <= Rgc2 <= 20
+    End"""
+    for content in (text.encode("latin-1"), text.replace("\n", "\r\n").encode("utf-16")):
+        model = read_model(saved(gzip.compress(content), "model.lp.gz"))
+        assert (model.names, model.helpers) == (("x_1_", "Köln", "Rgc2"), ("Rgc2",))
+    program = model.program
+    assert_array_equal(program.cost, [1, -2.5, 0])
+    assert_array_equal(program.matrix.toarray(), [[1, 1e-13, 0], [2, 1, -1], [2, 0, 0], [0, 1, 0]])
+    assert_array_equal([program.row_lower, program.row_upper], [[-1, 0, -INF, -INF], [4, 0, 2, 5]])
+    assert_array_equal([program.lower, program.upper], [[-INF, -INF, 0], [INF, INF, 20]])
+
+
+MPS = """NAME
+{}ROWS
+ N  gain
+ E  my row
+ N  note
+COLUMNS
+    tea cup   gain      1.0            my row    1e-13
+    tea cup   note      5
+    cake      my row    1D-13
+RHS
+              my row    5e-13
+RANGES
+    range     my row    -3e-13
+ENDATA
+"""
+
+
+@pytest.mark.parametrize("sense", ["OBJSENSE MAXIMIZE\n", "OBJSENSE\n  MAX\n", "*SENSE:Maximize\n"])
+def test_the_sense_fixed_columns_and_tiny_rows_in_mps(saved, sense):
+    path = saved(MPS.format(sense), "model.mps")
+    assert_allclose(ConvexProgram.from_file(path).decide([[2, 1]]), [[5, 0]])
+    assert_allclose(ConvexProgram.from_file(path, sense="min").decide([[2, 1]]), [[0, 2]])
+
+
+def test_a_users_variable_with_a_helpers_name_is_predicted(saved):
+    text = "min\n Constant + Rgb\nst\n a: Constant + Rga <= 3\n b: Rgb + __dummy = 1\nend"
+    assert ConvexProgram.from_file(saved(text)).n_costs == 4
+
+
+def test_the_summary_says_what_was_understood(saved):
+    text = "max\n x + y + 7 Constant\nst\n 1 <= x + y <= 3\nbounds\n Constant = 1\ngeneral\n x\nend"
+    assert summarise(IntegerProgram.from_file(saved(text), predicted="y")) == (
+        "Maximises a linear objective over 2 variables (1 integer) and 1 row. Predicts 1 cost "
+        "('y'), and keeps the known cost of 1 variable; sets aside 'Constant', which the file's "
+        "writer added."
+    )
+    assert "fractional" in summarise(ConvexProgram.from_file(saved(text), relax=True))
+    assert "states no sense" in summarise(ConvexProgram.from_file(saved(MPS.format(""), "a.mps")))
+
+
+def test_patterns_go_in_the_order_of_their_numbers(saved):
+    path = saved("max\n sell_10 + x[1] + sell_2 + 5 fee + x[0] + sell_1\nend")
+
+    def costs(*predicted):
+        return ConvexProgram.from_file(path, predicted=predicted).cost_names
+
+    assert costs("x[*]", "sell_*") == ("x[0]", "x[1]", "sell_1", "sell_2", "sell_10")
+    assert costs("x[0]", "sell_10") == ("sell_10", "x[0]")
+    problem = ConvexProgram.from_file(path, predicted="sell_*")
+    assert_array_equal(-problem.linear_term(np.array([[11, 12, 20]])), [[20, 1, 12, 5, 1, 11]])
+    with pytest.raises(ValueError, match=r"'buy_\*', which matches no variable"):
+        costs("buy_*")
+
+
+def test_a_cost_map_replaces_the_files_costs_of_its_variables(saved):
+    path = saved("max\n 9 sell + 9 buy - 2 wear\nend")
+    prices = {"price": {"sell": 1, "buy": -1}}
+    problem = ConvexProgram.from_file(path, cost_map=prices, known_costs={"buy": -0.5})
+    assert problem.cost_names == ("price",)
+    assert_array_equal(-problem.linear_term(np.array([[30.0]])), [[30, -30.5, -2]])
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("2 (x + y) <= 3", ":4: .*parentheses"),
+        ("2(x) <= 3", "parentheses"),
+        ("a(x+y) <= 3", "parentheses"),
+        ("x y <= 3", "found 'y'"),
+        ("x * y <= 3", r"found '\*'"),
+        ("x/2 + y <= 3", "divides"),
+        ("x <= 2 y\n - y <= 3", "variables on the left"),
+        ("x <= 1,000", "one number"),
+        ("x\N{MINUS SIGN}y <= 3", "found"),
+        ("1 <= x >= 0", "range"),
+        ("x + [ y^2 ] <= 3", "quadratic constraints"),
+        ("x = 1 -> y <= 3", "indicator"),
+        ("x <= 1\nsos\n s: S1 :: x:1 y:2", "SOS"),
+        ("x <= 1\nbuonds\n x <= 3", ":6: "),
+        ("x <= 1\nend\n y <= 1", "nothing after End"),
+    ],
+)
+def test_what_could_be_misread_is_refused(saved, row, cause):
+    with pytest.raises(ValueError, match=rf"model\.lp.*{cause}"):
+        read_model(saved(f"min\n x + y\nst\n {row}\nend"))
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "cause"),
+    [
+        ("min\n x\nst\n x >= 1\n", "a.lp", "cut short"),
+        ("max: 3x + 2y;", "a.lp", "Minimize or Maximize"),
+        (MPS.format("").replace("ENDATA", ""), "a.mps", "cut short"),
+        (MPS.format("OBJSENSE UP\n"), "a.mps", ":2: .*MIN or MAX"),
+        (MPS.format("").replace("RANGES", "SOS"), "a.mps", "SOS is not supported"),
+        (gzip.compress(b"min\n x\nend", mtime=0)[:-9], "a.lp.gz", "damaged"),
+    ],
+)
+def test_broken_files(saved, content, name, cause):
+    with pytest.raises(ValueError, match=cause):
+        read_model(saved(content, name))
