@@ -82,7 +82,7 @@ def with_part(m, part):
         (lambda m: with_part(m, pyo.Param(initialize=1)) and m.extra, "mutable=True"),
         (lambda m: with_part(m, pyo.Param(mutable=True)) and m.extra, "multiply no variable"),
         (lambda m: m.gain.set_value(m.price[0] ** 2 * m.buy[0]) or m.price, "times a linear"),
-        (lambda m: m.fee, "not predicted, and have no value"),
+        (lambda m: m.fee, "not predicted and has no value"),
         (lambda m: [m.price, m.buy], "not both"),
         (lambda m: m.level, "neither a Var nor a Param"),
         (lambda m: battery().buy, "another model"),

@@ -21,39 +21,38 @@ def distinct(argument: str, labels: Any) -> Names | None:
 
 def row_order(argument: str, table: Any, names: Names | None) -> Any:
     """The index that puts the rows of a Series or DataFrame in the order of `names`."""
-    labels = row_labels(table)
-    if labels is None and names and hasattr(table, "iloc"):
-        numbered = tuple(map(str, range(len(table))))
-        labels = numbered if set(numbered) == set(names) else None
+    labels = row_labels(table) or _numbers_among(table, names)
     return positions(argument, labels, names, "row") if labels and names else slice(None)
 
 
 def rows_like(argument: str, values: Any, table: Any) -> Any:
     """The index that lines `values` up with the rows of `table`, as levels with their rows."""
-    labels, names = row_labels(values), row_labels(table)
-    if labels == names:  # repeated labels do no harm then
-        return slice(None)
-    if names is None and hasattr(table, "iloc") and labels:
-        numbered = tuple(map(str, range(len(table))))
-        names = numbered if set(numbered) == set(labels) else None
-    return row_order(argument, values, names)
+    labels = row_labels(values)
+    names = row_labels(table) or _numbers_among(table, labels)
+    # Repeated labels do no harm if they are the same on both sides.
+    return slice(None) if labels == names else row_order(argument, values, names)
 
 
 def square_labels(table: Any) -> Names | None:
     """The variables of a matrix that has them on both axes, though one may lack its labels."""
-    return column_labels(table) or row_labels(table)
+    rows = row_labels(table)
+    return column_labels(table) or (None if _numbers_among(table, rows) else rows)
 
 
 def square_named(argument: str, table: Any, names: Names | None) -> Array:
     """Such a matrix, with both axes in the order of `names`."""
-    matrix, labels = finite_array(argument, table, 2), square_labels(table)
+    matrix = finite_array(argument, table, 2)
     if len(matrix) != matrix.shape[1]:
         raise ValueError(f"{argument} must be square, but has shape {matrix.shape}")
-    numbered = tuple(map(str, range(len(matrix))))
-    if hasattr(table, "columns") and not column_labels(table):
-        labels = numbered if set(labels or names or ()) == set(numbered) else labels
+    labels = square_labels(table) or _numbers_among(table, row_labels(table) or names)
     matrix = matrix[row_order(argument, table, labels)]
     if not labels or not names:
         return matrix
     order = positions(argument, labels, names)
     return matrix[np.ix_(order, order)]
+
+
+def _numbers_among(table: Any, names: Names | None) -> Names | None:
+    """Pandas' default labels 0, 1, 2, ... count as labels where `names` are just those."""
+    numbers = tuple(map(str, range(len(table)))) if hasattr(table, "iloc") else None
+    return numbers if numbers and names and set(numbers) == set(names) else None

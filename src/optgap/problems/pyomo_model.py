@@ -52,7 +52,12 @@ def read_pyomo(model: Any, predicted: Any, known_costs: Any) -> tuple[ImportedMo
     # What is left of a priced variable's coefficient, such as a fee, is no placeholder.
     fees = {names[j]: cost[j] for j in factors.row}
     given = imported.variables.numbers("known_costs", known)
-    return imported, None, fees | {names[j]: fee for j, fee in given.items()}, cost_map
+    fees |= {names[j]: fee for j, fee in given.items()}
+    if unset := [name for name, fee in fees.items() if np.isnan(fee)]:
+        raise ValueError(
+            f"in the costs of {listed(unset)}, a Param is not predicted and has no value"
+        )
+    return imported, None, fees, cost_map
 
 
 def _members(argument: str, given: Any, column: Any) -> Iterator[Any]:
