@@ -1,10 +1,10 @@
-"""Join a table's parts, from a file that lists their folders. Usage: join_table.py LIST OUTPUT"""
+"""Join a table's parts. Usage: join_table.py ORDERS TABLE"""
 
 import sys
 from pathlib import Path
 
-from optgap.sweep.tables import join
+from optgap.sweep.orders import Orders
+from optgap.sweep.tables import join_table
 
-listing, output = map(Path, sys.argv[1:])
-folders = listing.read_text(encoding="utf-8").splitlines()
-join([Path(folder) / output.name for folder in folders], output)
+orders, table = Orders.read(sys.argv[1]), sys.argv[2]
+join_table(Path(orders.root), table, orders.tables[table])

@@ -7,5 +7,6 @@ from pathlib import Path
 from optgap.files import whole
 from optgap.sweep.manifest import manifest
 
-with whole(Path(sys.argv[2])) as draft:
-    draft.write_text(json.dumps(manifest(**json.loads(sys.argv[1])), indent=2) + "\n")
+order, output = json.loads(sys.argv[1]), Path(sys.argv[2])
+with whole(output) as draft:
+    draft.write_text(json.dumps(manifest(output.parent, **order), indent=2) + "\n")

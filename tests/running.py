@@ -1,4 +1,4 @@
-"""Run the real workflow from a test."""
+"""Run the real workflow from a test, or its jobs without Snakemake."""
 
 import csv
 import json
@@ -8,6 +8,17 @@ import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+
+from optgap.sweep.agenda import FIT_RULE, MILP_RULE, Agenda
+from optgap.sweep.briefing import warnings
+from optgap.sweep.config import check, load
+from optgap.sweep.earlier import at_risk, keep_copy
+from optgap.sweep.fitting import fit_batches
+from optgap.sweep.jobs import Jobs
+from optgap.sweep.orders import Orders
+from optgap.sweep.plan import Plan
+from optgap.sweep.preparing import prepare
+from optgap.sweep.tables import join_table
 
 ROOT = Path(__file__).parents[1]
 
@@ -33,6 +44,38 @@ def snakemake(folder, config, *arguments, succeeds=True, **options):
     return run.stdout
 
 
+def small(**settings):
+    """A config of a few quick fits, with these settings of the multiclass study."""
+    multiclass = {"methods": "ls", "n": 30, "instances": 3, "test_size": 200}
+    return {"name": "t", "studies": "multiclass", "multiclass": multiclass | settings}
+
+
+def agenda_of(config):
+    check(settings := load(config))
+    return Agenda(Plan(settings))
+
+
+def warnings_of(config):
+    """What a run in this folder would warn of before it starts."""
+    return warnings(agenda_of(config))
+
+
+def run_here(config, *, cores=1):
+    """Prepare, fit and join in this process and folder, with no Snakemake. Return the plan."""
+    agenda = agenda_of(config)
+    if at_risk(agenda):
+        keep_copy(agenda.root)
+    orders = Orders.read(Jobs(agenda, cores).write_orders())
+    for name, job in orders.jobs.items():
+        if job["rule"] not in (FIT_RULE, MILP_RULE):
+            prepare(orders, name)
+        elif failure := next(fit_batches(orders, name), None):
+            raise failure
+    for table in agenda.tables:
+        join_table(agenda.root, table, agenda.parts(table))
+    return agenda.plan
+
+
 def finished(output):
     """How many jobs of each rule a run finished."""
     return Counter(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", output))
@@ -46,7 +89,7 @@ def rows(path, *, without=()):
 
 def copy_of_project(folder):
     """A copy whose code a test may edit. Pass it as `root`."""
-    for part in ("config", "data/snapshot", "envs", "profiles", "scripts", "src", "workflow"):
+    for part in ("config", "data", "envs", "profiles", "scripts", "src", "workflow"):
         shutil.copytree(ROOT / part, folder / part)
     shutil.copy(ROOT / "Snakefile", folder)
     return folder

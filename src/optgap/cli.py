@@ -60,7 +60,8 @@ def _init(path: Path) -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    from optgap.sweep.config import ConfigError, check_yaml
+    from optgap.sweep.config import ConfigError
+    from optgap.sweep.config_files import check_yaml
 
     arguments = [_here_or_bundled(argument) for argument in arguments]
     peek = argparse.ArgumentParser(prog="optgap run", add_help=False, allow_abbrev=False)

@@ -13,17 +13,24 @@ PARTIAL = ".partial-"
 
 
 @contextmanager
-def whole(path: Path) -> Iterator[Path]:
-    """Give a scratch path to make a file or a folder at. It becomes `path` only on success."""
+def whole(path: Path, *, replace: bool = True) -> Iterator[Path]:
+    """Give a scratch path to make a file or a folder at. It becomes `path` only on success.
+
+    Without `replace`, a folder that is at `path` by then stays, and the draft is dropped.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as scratch:
         draft = Path(scratch) / path.name
         yield draft
         _flush(draft)
-        if draft.is_dir() and path.is_dir():
+        if replace and draft.is_dir() and path.exists():
             # Deleting it in place could be stopped halfway.
             path.rename(draft.with_name(f"old-{path.name}"))
-        draft.replace(path)
+        try:
+            draft.replace(path)
+        except OSError:
+            if replace or not path.is_dir():
+                raise
 
 
 def _flush(path: Path) -> None:

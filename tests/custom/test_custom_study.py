@@ -1,19 +1,15 @@
 """The `custom` study on small tables, with its jobs run in this process."""
 
-import json
-import pkgutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from running import agenda_of, run_here
 
 from optgap.analysis.results import Results
 from optgap.studies.figures.custom import custom_comparison, custom_learning_curve
-from optgap.sweep.batch import Batch
-from optgap.sweep.config import ConfigError, check, load
-from optgap.sweep.plan import Plan
-from optgap.sweep.tables import join
+from optgap.sweep.config import ConfigError
 
 LP = "min\n road + rail + 9 late\nst\n all: road + rail + late = 1\nend\n"
 ROUTES = {"kind": "simplex", "names": ["road", "rail"]}
@@ -31,28 +27,17 @@ def table(tmp_path, monkeypatch):
     return table
 
 
-def plan(**settings):
+def config(**settings):
     section = {"problem": ROUTES, "table": "days.csv", "methods": ["mean", "ls"]} | settings
-    config = load({"studies": ["custom"], "custom": section})
-    check(config)
-    return Plan(config)
+    return {"studies": ["custom"], "custom": section}
+
+
+def plan(**settings):
+    return agenda_of(config(**settings)).plan
 
 
 def run(**settings):
-    planned = plan(**settings)
-    (prepared,), fits = planned.tables["custom_data"], planned.tables["custom"]
-    step = json.loads(planned.job(prepared).order)
-    inputs = {key: Path(path) for key, path in step["inputs"].items()}
-    Path(prepared).mkdir(parents=True, exist_ok=True)
-    pkgutil.resolve_name(step["function"])(Path(prepared), **step["arguments"], **inputs)
-    for folder in fits:
-        batch = Batch.from_json(planned.job(folder).order)
-        Batch.from_json(planned.job(batch.drawn).order).draw(Path(batch.drawn))
-        batch.fit_and_score(Path(folder))
-    root = Path(planned.root)
-    for name, folders in planned.tables.items():
-        join([Path(folder, f"{name}.csv") for folder in folders], root / "tables" / f"{name}.csv")
-    return Results(root, [])
+    return Results(Path(run_here(config(**settings)).root), [])
 
 
 def test_a_useful_feature_is_found():

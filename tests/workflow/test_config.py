@@ -1,13 +1,17 @@
 """A config is read as it was meant, or refused before any job with a message that says why."""
 
-import json
 import subprocess
 
 import pytest
 import yaml
-from running import ROOT, command, rows, snakemake
+from running import ROOT, command, snakemake
+from snakemake.common.configfile import load_configfile
 
-from optgap.sweep.config import ConfigError, check, check_yaml, load
+from optgap.resources import DEFAULT_CONFIG
+from optgap.sweep.agenda import Agenda
+from optgap.sweep.briefing import summary
+from optgap.sweep.config import ConfigError, check, load
+from optgap.sweep.config_files import as_utf8, check_yaml, name_as_typed
 from optgap.sweep.plan import Plan, check_size
 
 PAPER = "studies: [portfolio, knapsack, multiclass]\n"
@@ -44,7 +48,7 @@ def settings(text):
         ("knapsack: {degree: 1.5, truth: normal}", "knapsack: degree 1.5 is fractional"),
         ("multiclass: {test_size: 1e10}", "test_size times (m + k) is 80,000,000,000"),
         ("multiclass: {instances: 1e9}", "fits, and the limit is 2,000,000"),
-        ("batch_size: 1\nmulticlass: {instances: 5000}", "jobs, and the limit is 50,000"),
+        ("batch_size: 1\nmulticlass: {instances: 5000}", "batches, and the limit is 50,000"),
     ],
 )
 def test_a_mistake_is_named_in_one_line(text, message):
@@ -78,7 +82,7 @@ def test_yaml_as_people_type_it(typed, clean):
         (b"seed: 1\nknapsack:\n\tn: 5\n", "line 3: found character '\\t'"),
         (b"knapsack:\n  n: 5\n   m: 3\n", "line 3: mapping values are not allowed"),
         (b"knapsack:\n  n: 5\nknapsack:\n  m: 3\n", "line 3: knapsack is given twice"),
-        ("name: café".encode("cp1252"), "is not UTF-8 text"),
+        (b"PK\x03\x04\x81\x00", "is not text"),
     ],
 )
 def test_a_yaml_mistake_is_named_by_its_line(tmp_path, content, message):
@@ -95,18 +99,28 @@ def test_the_shipped_configs_are_valid(path):
     assert load(raw).name == raw["name"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_config_as_windows_saves_it_reaches_snakemake_as_utf8(tmp_path, monkeypatch, encoding):
+    monkeypatch.chdir(tmp_path)
+    saved = tmp_path / "mine.yaml"
+    saved.write_bytes("# in €\r\nname: café\r\nseed: 3\r\n".encode(encoding))
+    assert load_configfile(as_utf8(saved)) == {"name": "café", "seed": 3}
+    assert (as_utf8(saved) == saved) == (encoding == "utf-8")
+
+
+@pytest.mark.parametrize("name", ["2024_01", "1.10", "007", "1e3", "0x1F", "no"])
+def test_a_name_that_looks_like_a_number_stays_as_typed(tmp_path, name):
+    (tmp_path / "mine.yaml").write_text(f"name: {name}")
+    assert name_as_typed([tmp_path / "mine.yaml"], ["seed=1"]) == name
+    assert name_as_typed([DEFAULT_CONFIG], [f"name={name}"]) == name
+
+
 def test_the_papers_grid_has_the_papers_size(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plan = Plan(settings(PAPER + "knapsack: {milp: {time_limit: 300}}"))
-    assert "7,900 convex fits and 450 MILPs, with a budget of 37.5 core-hours" in plan.summary()
+    size = "reproduction: 7,900 convex fits and 450 MILPs, with a budget of 37.5 core-hours."
+    assert summary(Agenda(plan)) == [size]
     assert sum("/milps/" in folder for folder in plan.tables["knapsack"]) == 450
-
-
-def test_ten_times_the_instances_make_more_jobs_and_no_larger_ones(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    plan = Plan(settings("studies: multiclass\nmulticlass: {n: 50, methods: ls, instances: 1000}"))
-    orders = [json.loads(plan.job(folder).order) for folder in plan.tables["multiclass"]]
-    assert [order["stop"] - order["first"] for order in orders] == [100] * 10
 
 
 def test_a_bad_config_stops_snakemake_before_any_job(tmp_path):
@@ -125,19 +139,11 @@ def test_a_repeated_key_stops_snakemake(tmp_path):
     assert "line 2: seed is given twice" in run.stderr
 
 
-def test_nested_overrides_on_the_command_line(tmp_path):
-    table = "results/t/tables/multiclass.csv"
-    override = "multiclass={methods: ls, n: [3e1], intercept: true, instances: 1, test_size: 1e2}"
-    snakemake(tmp_path, {"name": "t"}, table, "--config", "studies=multiclass", override)
-    [row] = rows(tmp_path / table)
-    assert (row["n"], row["intercept"], row["test_size"]) == ("30", "True", "100")
-
-
-@pytest.mark.parametrize(
-    ("milp", "warned"), [({"time_limit": 3}, True), ({"work_limit": 3}, False)]
-)
-def test_more_jobs_than_cores_is_a_warning_only_for_a_time_limit(tmp_path, milp, warned):
-    config = {"studies": "knapsack", "knapsack": {"n": 10, "degree": 1, "milp": milp}}
-    output = snakemake(tmp_path, config, "--dry-run", cores=4096)
-    assert ("4096 jobs will share" in output) == warned
-    assert output.count("60 convex fits and 30 MILPs") == 1
+def test_a_dry_run_takes_overrides_and_warns_of_more_jobs_than_cores(tmp_path):
+    milp = "{n: [1e1], degree: 1, milp: {time_limit: 3}}"
+    overrides = ["--config", "name=2024_01", "studies=knapsack", f"knapsack={milp}"]
+    output = snakemake(tmp_path, {}, "--dry-run", *overrides, cores=4096)
+    assert output.count("2024_01: 60 convex fits and 30 MILPs") == 1
+    assert "results/2024_01/tables/knapsack.csv" in output
+    assert "4096 jobs will share" in output
+    assert not (tmp_path / "results").exists()

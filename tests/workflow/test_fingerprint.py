@@ -1,16 +1,141 @@
-import ast
+"""Which edits reach which stored results."""
 
+import shutil
+from pathlib import Path
+
+import pytest
+from running import small
+
+from optgap.losses.catalogue import LOSSES
 from optgap.resources import PACKAGE
-from optgap.sweep.fingerprint import _imports_in
+from optgap.studies.study import Step
+from optgap.sweep import fingerprint, syntax
+from optgap.sweep.config import load
+from optgap.sweep.plan import Plan
+
+OWN = {
+    "near": {"estimator": "mine:make"},
+    "robust": {"base": "ls", "tune": {"loss": ["absolute", "huber"]}},
+}
+METHODS = {"ls", "mean", "near", "robust"}
+PROGRAM = """
+def scale(x: float, /, *, by=2, **rest):
+    match x:
+        case [first, *_] if first: return None
+    return [f"{x!r:>{by}} {x=}" "end", u"é", b"\\0", {**rest, 1: 1.0}, (y := ...), x[::-1]]
+class Empty: pass
+"""
 
 
-def test_the_digest_follows_every_import_that_pythons_parser_finds():
-    for source in PACKAGE.rglob("*.py"):
-        parsed = set()
-        for node in ast.walk(ast.parse(source.read_bytes())):
-            if isinstance(node, ast.Import):
-                parsed |= {alias.name for alias in node.names}
-            elif isinstance(node, ast.ImportFrom):
-                assert node.level == 0, f"{source} has a relative import, which is not followed"
-                parsed |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
-        assert parsed <= set(_imports_in(source)), source
+def meaning(text):
+    Path("program.py").write_text(text, encoding="utf-8")
+    return syntax.read_source(Path("program.py")).meaning
+
+
+def test_comments_docstrings_and_layout_mean_nothing(here):
+    dressed = (
+        PROGRAM.replace("rest):", 'rest,\n):  # why\n    """What."""\n')
+        .replace('u"é"', "('\\xe9')")
+        .replace("pass", '\n\n    """Nothing."""')
+    )
+    assert meaning(f'"""A module."""\r\n{dressed}') == meaning(PROGRAM)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("1.0", "1"), ("by=2", "by=None"), ("by=2", "by"), ("::-1", ":-1"), ('"end"', '"#"')],
+)
+def test_the_least_change_of_code_means_something(here, old, new):
+    assert meaning(PROGRAM.replace(old, new)) != meaning(PROGRAM)
+
+
+def test_the_meaning_is_the_same_under_every_python(here):
+    assert meaning(PROGRAM)[:16] == "5cf4e000de54249b"
+
+
+@pytest.fixture
+def code(here, monkeypatch):
+    """A copy of optgap to edit, and a user's method that is spread over several files."""
+    copy = shutil.copytree(PACKAGE, here / "copy", ignore=shutil.ignore_patterns("__pycache__"))
+    for module in (fingerprint, syntax):
+        monkeypatch.setattr(module, "PACKAGE", copy)
+    (here / "helpers").mkdir()
+    files = {
+        "mine.py": "import numpy, optgap\ndef make(problem):\n    from helpers.a import LOSS\n"
+        "    return optgap.LinearPredictor(problem, loss=LOSS)\n",
+        "helpers/__init__.py": "",
+        "helpers/a.py": "from .b import LOSS\n",
+        "helpers/b.py": "LOSS = 'huber'\n",
+        "helpers/unused.py": "",
+    }
+    for name, text in files.items():
+        (here / name).write_text(text)
+    return copy
+
+
+def folders():
+    plan = Plan(load(small(methods=list(METHODS)) | {"methods": OWN}))
+    batches = [planned.batch for planned in plan.batches["multiclass"]]
+    return {batch.method["name"]: batch.fits for batch in batches} | {"drawn": batches[0].drawn}
+
+
+def reached_by(path, old="", new="EDITED = 1\n"):
+    before, text = folders(), path.read_text() if path.exists() else ""
+    assert old in text
+    path.write_text(text.replace(old, new) if old else text + new)
+    return {name for name, folder in folders().items() if folder != before[name]}
+
+
+def test_an_edit_of_optgap_reaches_only_what_uses_it(code):
+    assert reached_by(code / "methods/mean.py") == {"mean"}
+    assert reached_by(code / "losses/huber.py") == {"near", "robust"}
+    assert reached_by(code / "predictors/linear.py") == {"near"}
+    assert reached_by(code / "solvers/closed_form.py") == {"ls", "near", "robust"}
+    assert reached_by(code / "methods/train.py") == METHODS
+    assert reached_by(code / "data/multinomial.py") == METHODS | {"drawn"}
+    for other in ("paper/knapsack.py", "analysis/plot.py", "sweep/plan.py"):
+        assert not reached_by(code / other)
+    assert not reached_by(code / "paper/multiclass.py", new="# a comment\n")
+
+
+def test_a_new_loss_method_or_problem_reaches_nothing(code, monkeypatch):
+    before = folders()
+    monkeypatch.setitem(LOSSES, "pinball", "optgap.losses.pinball")
+    for package in ("losses", "methods", "problems"):
+        (code / package / "pinball.py").write_text("\nLOSS = METHOD = None\n")
+    with (code / "__init__.pyi").open("a") as stub:
+        stub.write("from .problems.pinball import Pinball as Pinball\n")
+    assert folders() == before
+
+
+def test_a_label_redraws_the_figures_and_refits_nothing(code):
+    shown = fingerprint.code_digest("optgap.methods.mean")
+    assert not reached_by(code / "methods/mean.py", "Mean cost", "Average")
+    assert not reached_by(code / "methods/mean.py", "the mean cost", "the average")
+    assert fingerprint.code_digest("optgap.methods.mean") != shown
+
+    labelled = {"near": OWN["near"] | {"label": "Near", "colour": "#123456"}}
+    plan = Plan(load(small(methods="near") | {"methods": labelled}))
+    assert plan.tables["multiclass"] == [folders()["near"]]
+
+
+def test_the_users_modules_are_code_of_their_method_alone(code, here):
+    for name in ("mine.py", "helpers/__init__.py", "helpers/b.py"):
+        assert reached_by(here / name) == {"near"}
+    assert not reached_by(here / "helpers/unused.py")
+    assert not reached_by(here / "mine.py", new="# a comment\n")
+    assert not [file for file in fingerprint.code_of("mine:make").files if "numpy" in file]
+
+
+def test_a_steps_folder_follows_the_users_code_and_the_seed(code, here, monkeypatch):
+    def step_folder(seed=0, **step):
+        config = load(small() | {"seed": seed})
+        data = {"own": Step("prepare", "optgap.files:whole", **step)}
+        monkeypatch.setattr(type(config.multiclass), "data", lambda self, cell: data)
+        [folder] = Plan(config).steps
+        return folder
+
+    assert step_folder(0) == step_folder(1) != step_folder(1, seeded=True)
+    before = step_folder(user_code=["mine:solve"])
+    (here / "helpers/b.py").write_text("LOSS = 'ls'\n")
+    assert step_folder(user_code=["mine:solve"]) != before

@@ -1,122 +1,131 @@
-"""What a change reruns, and what it leaves alone, through real runs."""
+"""What a change of the config computes, and how that work is shared out."""
 
-import json
-import shutil
+import os
+from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from running import copy_of_project, finished, rows, snakemake
+import pytest
+from running import agenda_of, rows, run_here, small, warnings_of
 
-TABLE = "results/t/tables/multiclass.csv"
+from optgap.paper.knapsack import KnapsackStudy
+from optgap.paper.multiclass import MulticlassStudy
+from optgap.sweep import folder
+from optgap.sweep.agenda import Agenda
+from optgap.sweep.briefing import summary
+from optgap.sweep.jobs import Jobs
+from optgap.sweep.orders import Orders
+from optgap.sweep.preparing import prepare
+from optgap.sweep.store import JobError
+
+TABLE = Path("results/t/tables/multiclass.csv")
 
 
-def multiclass(**settings):
-    small = {"methods": "ls", "n": 30, "instances": 3, "test_size": 200}
-    return {"name": "t", "studies": "multiclass", "multiclass": small | settings}
+def due(config):
+    batches = [planned.batch for planned in agenda_of(config).fits()]
+    return [(batch.method["name"], batch.cell["n"], batch.first, batch.stop) for batch in batches]
 
 
-def append(path, text):
-    path.write_text(path.read_text() + text)
+def test_more_values_instances_and_methods_compute_only_what_is_new(here):
+    run_here(small())
+    first = rows(TABLE)
 
-
-def test_more_values_and_instances_compute_only_what_is_new(tmp_path):
-    snakemake(tmp_path, multiclass(), TABLE)
-    first = rows(tmp_path / TABLE)
-
-    output = snakemake(tmp_path, multiclass(n=[20, 30], instances=5), TABLE)
-    grown = rows(tmp_path / TABLE)
-    assert "10 convex fits and no MILPs. Already stored: 3." in output
-    assert finished(output)["fit_and_score"] == 2
-    assert [(row["n"], int(row["instance"])) for row in grown] == [
+    grown = small(n=[20, 30], instances=5)
+    assert summary(agenda_of(grown)) == ["t: 10 convex fits and no MILPs. Already stored: 3."]
+    assert due(grown) == [("ls", 20, 0, 5), ("ls", 30, 3, 5)]
+    run_here(grown)
+    assert [(row["n"], int(row["instance"])) for row in rows(TABLE)] == [
         (n, instance) for n in ("20", "30") for instance in range(5)
     ]
-    assert grown[5:8] == first  # even their seconds
+    assert rows(TABLE)[5:8] == first  # even their seconds
 
-    output = snakemake(tmp_path, multiclass(n=[30, 20], instances=5) | {"batch_size": 2}, TABLE)
-    assert "Nothing to be done" in output
+    assert not agenda_of(small(n=[30, 20], instances=5) | {"batch_size": 2}).tables
+    assert due(small(methods=["ls", "mean"])) == [("mean", 30, 0, 3)]
+    assert not due(small())
+    run_here(small())
+    assert rows(TABLE) == first
 
-    output = snakemake(tmp_path, multiclass(), TABLE)
-    assert "fit_and_score" not in finished(output)
-    assert rows(tmp_path / TABLE) == first
-
-    snakemake(tmp_path, multiclass() | {"seed": 1}, TABLE)
-    reseeded = {row["relative_gap"] for row in rows(tmp_path / TABLE)}
-    assert reseeded.isdisjoint(row["relative_gap"] for row in first)
-
-
-def test_a_change_of_code_reruns_what_it_reaches(tmp_path):
-    root = copy_of_project(tmp_path / "my project")
-    code = root / "src" / "optgap"
-    snakemake(tmp_path, multiclass(), root=root)
-    first = rows(tmp_path / TABLE)
-
-    append(code / "report" / "figures" / "multiclass.py", "# another look\n")
-    append(code / "data" / "knapsack.py", "# another study\n")
-    (code / "solvers" / "fit.py").touch()
-    reran = finished(snakemake(tmp_path, multiclass(), root=root))
-    assert reran["plot_figure"] == 1
-    assert reran.keys().isdisjoint({"draw_instances", "fit_and_score", "join_table"})
-
-    # The study reaches this module only through others.
-    append(code / "solvers" / "design.py", "# another method\n")
-    output = snakemake(tmp_path, multiclass(), TABLE, root=root)
-    assert finished(output)["fit_and_score"] == 1
-
-    append(code / "studies" / "multiclass.py", "TIE = 1e9\n")
-    snakemake(tmp_path, multiclass(), TABLE, root=root)
-    assert {row["all_tied"] for row in first} == {"False"}
-    assert {row["all_tied"] for row in rows(tmp_path / TABLE)} == {"True"}
+    run_here(small() | {"seed": 1})
+    assert {row["relative_gap"] for row in rows(TABLE)}.isdisjoint(r["relative_gap"] for r in first)
+    assert not Path("results/t/earlier").exists()
 
 
-def test_a_change_of_data_reruns_what_it_reaches(tmp_path):
+def test_cores_order_and_batch_size_change_no_result(here):
+    run_here(small(methods=["ls", "mean"], n=[20, 30]))
+    shared = small(methods=["mean", "ls"], n=[30, 20]) | {"name": "u", "batch_size": 2}
+    run_here(shared, cores=3)
+    other = "results/u/tables/multiclass.csv"
+    assert rows(other, without=["seconds"]) == rows(TABLE, without=["seconds"])
+
+
+def test_a_change_or_damage_of_data_redoes_what_it_reaches(here):
     rng = np.random.default_rng(0)
     days = pd.bdate_range("2005-03-01", periods=18, name="Date")
     prices = pd.DataFrame(50 + rng.normal(size=(18, 2)), days, ["AAA", "BBB"])
-    prices.to_csv(tmp_path / "prices.csv")
-    portfolio = {"methods": "ls", "m": 2, "n": 12, "test_days": 3, "instances": 1}
-    portfolio["prices"] = {"source": "file", "path": "prices.csv"}
-    config = multiclass() | {"studies": ["portfolio", "multiclass"], "portfolio": portfolio}
-    table = "results/t/tables/portfolio.csv"
-    snakemake(tmp_path, config, table, TABLE)
-    first = rows(tmp_path / table, without=["seconds"])
+    prices.to_csv("p{v2}.csv")
+    portfolio = {"methods": "mean", "m": 2, "n": 12, "test_days": 3, "instances": 1}
+    portfolio["prices"] = {"source": "file", "path": "p{v2}.csv"}
+    config = small() | {"studies": ["portfolio", "multiclass"], "portfolio": portfolio}
+    [returns] = run_here(config).tables["data_quality"]
 
-    (prices + rng.normal(size=(18, 2))).to_csv(tmp_path / "prices.csv")
-    reran = finished(snakemake(tmp_path, config, table, TABLE))
-    assert (reran["prepare_returns"], reran["prepare_factors"]) == (1, 0)
-    assert (reran["fit_and_score"], reran["join_table"]) == (1, 1)
-    assert rows(tmp_path / table)[0]["objective"] != first[0]["objective"]
+    Path(returns, "returns.npz").write_bytes(b"")
+    assert f"{returns} is damaged" in warnings_of(config)[0]
+    assert (agenda_of(config).steps, due(config)) == ([returns], [])
+    run_here(config)
+    assert not agenda_of(config).tables
 
+    (prices + 1).to_csv("p{v2}.csv")
+    agenda = agenda_of(config)
+    assert [agenda.plan.steps[step].rule for step in agenda.steps] == ["prepare_returns"]
+    assert due(config) == [("mean", 12, 0, 1)]
+    assert "multiclass" not in agenda.tables
 
-def test_results_without_snakemakes_records_do_not_go_stale(tmp_path):
-    snakemake(tmp_path, multiclass(n=[20, 30]), TABLE)
-    shutil.rmtree(tmp_path / ".snakemake")
-    (tmp_path / "results/t/tables/knapsack.csv").write_text("from,another,config\n")
-
-    output = snakemake(tmp_path, multiclass(n=30))
-    assert "fit_and_score" not in finished(output)
-    assert {row["n"] for row in rows(tmp_path / TABLE)} == {"30"}
-    assert "left by an earlier config, and not updated: knapsack.csv\n" in output
-    manifest = json.loads((tmp_path / "results/t/manifest.json").read_text())
-    assert manifest["config"]["multiclass"]["n"] == [30]
-    assert {"python", "snakemake", "numpy"} <= manifest["versions"].keys()
+    orders = Orders.read(Jobs(agenda).write_orders())
+    (prices + 2).to_csv("p{v2}.csv")
+    with pytest.raises(JobError, match="The data has changed since this run began"):
+        prepare(orders, next(iter(orders.jobs)))
 
 
-def test_cores_order_and_batch_size_change_no_result(tmp_path):
-    def table(name, methods, batch_size, cores):
-        knapsack = {"methods": methods, "m": 4, "k": 2, "n": 12, "degree": 1, "instances": 2}
-        knapsack |= {"noise": 0.9, "test_size": 100, "milp": {"work_limit": 2, "start": "ls"}}
-        config = {"name": name, "studies": "knapsack", "knapsack": knapsack}
-        path = f"results/{name}/tables/knapsack.csv"
-        output = snakemake(tmp_path, config | {"batch_size": batch_size}, path, cores=cores)
-        assert "4 convex fits and 2 MILPs, limited by work" in output
-        return rows(tmp_path / path, without=["seconds", "cpu_seconds"])
-
-    serial = table("serial", ["ls", "spo_plus", "reg"], batch_size=100, cores=1)
-    assert len(serial) == 6
-    assert "work_limit" in {row["status"] for row in serial}
-    assert table("parallel", ["reg", "spo_plus", "ls"], batch_size=1, cores=2) == serial
+def test_a_forced_run_has_every_batch_to_do(here):
+    plan = run_here(small(n=[20, 30]))
+    assert len(list(Agenda(plan, lambda rule: rule == "fit_and_score").fits())) == 2
+    assert not Agenda(plan, lambda rule: rule == "solve_milps").tables
 
 
-def test_the_scheduler_wakes_only_when_a_job_ends(tmp_path):
-    output = snakemake(tmp_path, multiclass(n=[20, 30, 40]), TABLE, "--verbose")
-    assert 0 < output.count("Resources before job selection") <= finished(output).total()
+def test_the_papers_grid_takes_few_jobs_but_each_long_milp_its_own(here):
+    knapsack = {"milp": {"time_limit": 300}}
+    agenda = agenda_of({"studies": ["knapsack", "multiclass"], "knapsack": knapsack})
+    jobs = Jobs(agenda, cores=2).jobs.values()
+    assert Counter(job["rule"] for job in jobs) == {"fit_and_score": 8, "solve_milps": 450}
+    assigned = [item["batch"]["fits"] for job in jobs for item in job["work"]]
+    assert sorted(assigned) == sorted(planned.batch.fits for planned in agenda.fits())
+    assert all(job["minutes"] >= 10 + 1.5 * 5 for job in jobs if job["rule"] == "solve_milps")
+
+
+def test_only_the_instances_with_a_milp_count_towards_its_budget(here, monkeypatch):
+    monkeypatch.setattr(KnapsackStudy, "milp_instances", lambda self, method: 2)
+    knapsack = {"methods": "reg", "n": 10, "degree": 1, "milp": {"time_limit": 90}}
+    config = {"name": "t", "studies": "knapsack", "knapsack": knapsack}
+    assert summary(agenda_of(config)) == [
+        "t: 28 fits and 2 MILPs, with a budget of 3 core-minutes."
+    ]
+    assert [batch[2:] for batch in due(config)] == [(0, 1), (1, 2), (2, 30)]
+
+
+def test_a_run_says_what_it_understood_and_that_it_will_take_hours(here, monkeypatch):
+    monkeypatch.setattr(MulticlassStudy, "understood", lambda self: ["It maximises."])
+    monkeypatch.setattr(MulticlassStudy, "fit_seconds", lambda self, method: 1800)
+    assert summary(agenda_of(small()))[1] == "It maximises."
+    assert not warnings_of(small(instances=1))
+    assert "up to 1.5 core-hours, MILPs apart, of which ls in multiclass" in warnings_of(small())[0]
+    assert [batch[2:] for batch in due(small())] == [(0, 1), (1, 2), (2, 3)]
+
+
+def test_a_folder_that_cannot_be_written_to_is_named(here, monkeypatch):
+    Path("file").touch()
+    with pytest.raises(OSError, match="file is not a folder"):
+        folder.claim(Path("file/t"))
+    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
+    with pytest.raises(OSError, match=f"Cannot write to results/t: {here} is read-only"):
+        folder.claim(Path("results/t"))

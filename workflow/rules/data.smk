@@ -1,44 +1,26 @@
-# Prepare the data, and draw the instances.
+# Prepare the data. Each step stores a folder under data/.
 
-for step in PLAN.step_rules:
+for step in dict.fromkeys(planned.rule for planned in PLAN.steps.values()):
 
     rule:
         name:
             step
         input:
-            needs(job_at("data", step, "{key}")),
+            earlier_jobs,
         output:
-            directory(f"{RESULTS}/data/{step}/{{key}}"),
+            touch(f"{SCRATCH}/{{run}}/{step}/{{job}}"),
         log:
-            f"{RESULTS}/logs/{step}/{{key}}.log",
+            f"{RESULTS}/logs/{step}/{{run}}/{{job}}.log",
+        priority: urgency
         # A cluster's nodes often have no network.
         localrule: step.startswith("fetch_")
         conda:
             ENVIRONMENT
         threads: 1
         resources:
-            mem_mb=growing(2000),
-            runtime=growing(10),
+            mem_mb=megabytes,
+            runtime=minutes,
         params:
-            order=order(job_at("data", step, "{key}")),
+            orders=orders_file,
         shell:
-            "run_script prepare_data {params.order:q} {output:q} 2>&1 | tee {log:q}"
-
-
-rule draw_instances:
-    input:
-        needs(job_at("instances", "{study}", "{key}")),
-    output:
-        directory(f"{RESULTS}/instances/{{study}}/{{key}}"),
-    log:
-        f"{RESULTS}/logs/draw_instances/{{study}}/{{key}}.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=growing(2000),
-        runtime=growing(2),
-    params:
-        order=order(job_at("instances", "{study}", "{key}")),
-    shell:
-        "run_script draw_instances {params.order:q} {output:q} 2>&1 | tee {log:q}"
+            "run_script prepare_data {params.orders:q} {wildcards.job} 2>&1 | tee {log:q}"

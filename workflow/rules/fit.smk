@@ -1,34 +1,29 @@
-# Fit one method on a batch of instances, and score it on test data.
+# Draw instances, fit methods on them, and score the fits on test data.
+# The batches are not outputs, since Snakemake deletes those of a job that is stopped.
 
 
 rule fit_and_score:
     input:
-        needs(job_at("fits", "{study}", "{key}")),
+        earlier_jobs,
     output:
-        directory(f"{RESULTS}/fits/{{study}}/{{key}}"),
+        touch(f"{SCRATCH}/{{run}}/fit_and_score/{{job}}"),
     log:
-        f"{RESULTS}/logs/fit_and_score/{{study}}/{{key}}.log",
+        f"{RESULTS}/logs/fit_and_score/{{run}}/{{job}}.log",
+    priority: urgency
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=growing(2000),
-        runtime=growing(10),
+        mem_mb=megabytes,
+        runtime=minutes,
     params:
-        order=order(job_at("fits", "{study}", "{key}")),
+        orders=orders_file,
     shell:
-        "run_script fit_and_score {params.order:q} {output:q} 2>&1 | tee {log:q}"
+        "run_script fit_and_score {params.orders:q} {wildcards.job} 2>&1 | tee {log:q}"
 
 
 use rule fit_and_score as solve_milps with:
-    input:
-        needs(job_at("milps", "{study}", "{key}")),
     output:
-        directory(f"{RESULTS}/milps/{{study}}/{{key}}"),
+        touch(f"{SCRATCH}/{{run}}/solve_milps/{{job}}"),
     log:
-        f"{RESULTS}/logs/solve_milps/{{study}}/{{key}}.log",
-    resources:
-        mem_mb=growing(2000),
-        runtime=milp_minutes,
-    params:
-        order=order(job_at("milps", "{study}", "{key}")),
+        f"{RESULTS}/logs/solve_milps/{{run}}/{{job}}.log",

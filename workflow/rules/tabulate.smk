@@ -1,31 +1,25 @@
 # Join the batches into tables, and record what the run was made from.
 
+from optgap.sweep import manifest
 
-# A list is named by its content and replaces the one before. So other parts give a new table even
-# where Snakemake has no record of the old ones, as when results were copied without .snakemake/.
-rule list_parts:
-    output:
-        f"{RESULTS}/parts/{{table}}/{{key}}.txt",
-    log:
-        f"{RESULTS}/logs/list_parts/{{table}}/{{key}}.log",
-    localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=5,
-    params:
-        parts=lambda wildcards: PLAN.tables[wildcards.table],
-    shell:
-        # The folders go in on standard input, since they can be too many for a command line.
-        "printf '%s\\n' {params.parts:q} | run_script list_parts {output:q} 2>&1 | tee {log:q}"
+
+def orders_and_jobs(wildcards):
+    """A table that is due follows the new orders, even where Snakemake has no record of it."""
+    jobs, orders = this_run()
+    if wildcards.table not in jobs.behind:
+        return ancient(str(orders))
+    return [str(orders), *receipts(orders.parent.name, jobs.behind[wildcards.table])]
+
+
+def manifest_order(wildcards):
+    run = {"config": SETTINGS.resolved(), "studies": CONTENTS, "tables": list(PLAN.tables)}
+    drivers = manifest.versions(manifest.DRIVERS)
+    return json.dumps(run | {"checksums": PLAN.checksums, "drivers": drivers})
 
 
 rule join_table:
     input:
-        parts=lambda wildcards: PLAN.tables[wildcards.table],
-        listing=lambda wildcards: PART_LISTS[wildcards.table],
+        orders_and_jobs,
     output:
         f"{RESULTS}/tables/{{table}}.csv",
     log:
@@ -42,7 +36,7 @@ rule join_table:
     params:
         code=code_digest("optgap.sweep.tables"),
     shell:
-        "run_script join_table {input.listing:q} {output:q} 2>&1 | tee {log:q}"
+        "run_script join_table {input[0]:q} {wildcards.table} 2>&1 | tee {log:q}"
 
 
 rule write_manifest:

@@ -70,7 +70,8 @@ class Study(Settings):
     """A study's section of the config, with the code that runs it.
 
     `draw` and `run` are static: they see only their arguments, which is what lets the workflow
-    know when a stored result still holds.
+    know when a stored result still holds. `draw` must not train: an edit to a solver, a loss, a
+    predictor or a method keeps the drawn instances.
     """
 
     methods: Several[str]

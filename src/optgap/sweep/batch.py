@@ -1,9 +1,10 @@
 """Draw, fit and score a range of instances of one cell."""
 
-import json
+import traceback
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,67 +13,73 @@ import numpy as np
 
 from optgap.arguments import Array
 from optgap.data.streams import Streams
-from optgap.files import whole, write_rows
+from optgap.files import write_rows
 from optgap.methods.contender import Contender
 from optgap.studies.registry import study_named
 from optgap.studies.settings import Cell
 from optgap.studies.study import Case, Outcome, Row
-from optgap.sweep.fingerprint import study_digest
-
-CODE_CHANGED = "The code has changed since this run began. Run the same command again."
 
 
 class InstanceError(RuntimeError):
-    def __init__(self, batch: "Batch", instance: int, cause: Exception) -> None:
+    """A draw or a fit has raised. The message names it, the exception and the user's line."""
+
+    def __init__(self, batch: "Batch", instance: int, cause: BaseException) -> None:
         what = f"The {batch.method['name']} fit" if batch.method else "The draw"
-        cell = ", ".join(f"{key}={value}" for key, value in batch.labels().items())
         super().__init__(
-            f"{what} failed in study {batch.study}, cell {cell}, instance {instance}: {cause}"
+            f"{what} failed in study {batch.study}, cell {batch.cell_text()}, instance {instance}: "
+            f"{type(cause).__name__}: {cause}{batch.users_line(cause)}"
         )
-        self.instance = instance
+        self.batch, self.instance = batch, instance
 
 
 @dataclass(frozen=True)
 class Batch:
-    """A job's order, as the plan wrote it. Only a fitting job has `drawn` and `method`."""
+    """The instances from `first` up to but not including `stop`.
+
+    `data`, `drawn` and `fits` are folders. Only a batch to fit has `method` and `fits`.
+    """
 
     study: str
     seed: int
     cell: Cell
+    data: dict[str, str]
     first: int
     stop: int
-    data: dict[str, str]
-    code: str
-    drawn: str = ""
+    drawn: str
     method: dict[str, Any] = field(default_factory=dict)
-
-    @classmethod
-    def from_json(cls, order: str) -> "Batch":
-        return cls(**json.loads(order))
-
-    def code_has_changed(self) -> bool:
-        """If so, the results would not be those that the folder's name promises."""
-        return study_digest(self.study) != self.code
+    fits: str = ""
 
     def labels(self) -> Cell:
         return self.cell | self.method.get("options", {})
+
+    def cell_text(self) -> str:
+        return ", ".join(f"{key}={value}" for key, value in self.labels().items())
+
+    def users_line(self, error: BaseException) -> str:
+        """The last line of the user's module that an error passed through."""
+        module = self.method.get("estimator", "").partition(":")[0]
+        lines = [
+            f" ({Path(frame.f_code.co_filename).name}, line {line})"
+            for frame, line in traceback.walk_tb(error.__traceback__)
+            if frame.f_globals.get("__name__") == module
+        ]
+        return lines[-1] if lines else ""
 
     def case(self, instance: int) -> Case:
         data = {key: Path(folder) for key, folder in self.data.items()}
         return Case(self.cell, Streams(self.seed, self.study, instance), data)
 
-    def draw(self, output: Path) -> None:
+    def draw(self, folder: Path) -> None:
         """Write instances.npz, whose arrays are named <instance>/<name>."""
-        with whole(output) as folder:
-            folder.mkdir()
-            _save(folder / "instances.npz", self._draws())
+        _save(folder / "instances.npz", self._draws())
 
-    def run_alone(self, instance: int) -> Outcome:
-        """One fit, with nothing written, for looking into a failure."""
+    def run_alone(self, instance: int) -> Outcome | dict[str, Array]:
+        """One fit or draw, with nothing written, for looking into a failure."""
         study, case = study_named(self.study), self.case(instance)
-        return study.run(case, study.draw(case), Contender(**self.method))
+        drawn = study.draw(case)
+        return study.run(case, drawn, Contender(**self.method)) if self.method else drawn
 
-    def fit_and_score(self, output: Path) -> None:
+    def fit_and_score(self, folder: Path) -> None:
         """Write this batch's part of each table, and coefficients.npz."""
         tables: dict[str, list[Row]] = defaultdict(list)
         arrays = []
@@ -81,34 +88,38 @@ class Batch:
             arrays.append((instance, outcome.arrays))
             for table, rows in outcome.rows.items():
                 tables[table] += [self.cell | {"instance": instance} | labels | row for row in rows]
-        where = {"first": self.first, "stop": self.stop, "instances": self.drawn, "fits": output}
+        where = {"first": self.first, "stop": self.stop, "instances": self.drawn, "fits": self.fits}
         tables[f"{self.study}_batches"] = [labels | where]
-        with whole(output) as folder:
-            folder.mkdir()
-            _save(folder / "coefficients.npz", arrays)
-            for table, rows in tables.items():
-                write_rows(folder / f"{table}.csv", rows)
+        _save(folder / "coefficients.npz", arrays)
+        for table, rows in tables.items():
+            write_rows(folder / f"{table}.csv", rows)
 
     def _draws(self) -> Iterator[tuple[int, dict[str, Array]]]:
         study = study_named(self.study)
         for instance in range(self.first, self.stop):
-            try:
+            with self._naming(instance):
                 drawn = study.draw(self.case(instance))
-            except Exception as error:
-                raise InstanceError(self, instance, error) from error
             yield instance, drawn
 
     def _outcomes(self) -> Iterator[tuple[int, Outcome]]:
         study, method = study_named(self.study), Contender(**self.method)
         with np.load(Path(self.drawn) / "instances.npz") as stored:
-            names = [key.split("/")[1] for key in stored if key.startswith(f"{self.first}/")]
+            names = defaultdict(list)
+            for key in stored:
+                instance, _, name = key.partition("/")
+                names[int(instance)].append(name)
             for instance in range(self.first, self.stop):
-                drawn = {name: stored[f"{instance}/{name}"] for name in names}
-                try:
+                drawn = {name: stored[f"{instance}/{name}"] for name in names[instance]}
+                with self._naming(instance):
                     outcome = study.run(self.case(instance), drawn, method)
-                except Exception as error:
-                    raise InstanceError(self, instance, error) from error
                 yield instance, outcome
+
+    @contextmanager
+    def _naming(self, instance: int) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:  # a user's code may do either
+            raise InstanceError(self, instance, error) from error
 
 
 def _save(path: Path, instances: Iterable[tuple[int, dict[str, Array]]]) -> None:

@@ -1,10 +1,8 @@
 """The config: its one definition, and short messages for what is wrong with one."""
 
 import difflib
-from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-import yaml
 from pydantic import Field, StringConstraints, ValidationError, create_model
 
 from optgap.errors import SolverError
@@ -40,9 +38,10 @@ class Run(Settings):
     solver: Solver = "auto"
     """How to fit. `auto` is the fastest exact route."""
     batch_size: Annotated[Count, Field(le=10_000)] = 100
-    """Instances per job. It changes no result."""
+    """Instances that are stored together. It changes no result."""
     methods: dict[MethodName, OwnMethod] = {}
-    """Methods of your own, by name, which any study can then list beside the built-in ones."""
+    """Methods of your own, by name, which any study can then list beside the built-in ones. For
+    example `{near: {estimator: "mine:make"}, lasso: {base: spo_plus, tune: {alpha: [0.1, 1]}}}`."""
 
     def contenders(self, study: Study) -> list[Contender]:
         """Each of a study's methods, with each combination of the study's options for it."""
@@ -112,31 +111,6 @@ def _check_method(study: Study, method: Contender) -> None:
     if method.solver == "pyomo-gurobi":
         for size, quadratic in study.program_sizes(method):
             check_licence(size, quadratic)
-
-
-def check_yaml(path: Path) -> None:
-    """Name the line of a mistake, and refuse a repeated key, of which YAML drops the first."""
-    try:
-        _refuse_repeats(yaml.compose(path.read_text(encoding="utf-8"), yaml.SafeLoader))
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise ConfigError(f"{path}, line {line}: {error.problem}") from None
-    except (UnicodeError, yaml.YAMLError):
-        raise ConfigError(f"{path} is not UTF-8 text") from None
-    except OSError as error:
-        raise ConfigError(f"cannot read {path}: {error.strerror}") from None
-
-
-def _refuse_repeats(node: yaml.Node | None) -> None:
-    if not isinstance(node, yaml.MappingNode):
-        return
-    seen = []
-    for key, value in node.value:
-        if key.value in seen:
-            problem = f"{key.value} is given twice. Keep one, or merge the two"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-        seen.append(key.value)
-        _refuse_repeats(value)
 
 
 def _explain(error: Any) -> str:

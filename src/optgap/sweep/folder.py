@@ -1,5 +1,6 @@
 """A run's results folder: one live run at a time, and no leftovers of dead ones."""
 
+import os
 import shutil
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,8 +17,21 @@ class FolderError(OSError):
     """A run cannot write to its results folder."""
 
 
+def check_writable(folder: Path) -> None:
+    """Refuse a folder that can be neither written to nor made."""
+    nearest = next(one for one in (folder, *folder.absolute().parents) if os.path.lexists(one))
+    if not nearest.is_dir():
+        raise FolderError(f"Cannot write to {folder}: {nearest.absolute()} is not a folder.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise FolderError(
+            f"Cannot write to {folder}: {nearest.absolute()} is read-only. "
+            "Run in a folder that you can write to."
+        )
+
+
 def claim(root: Path) -> BaseFileLock:
     """Lock the folder until this process ends, however it ends, and clear half-written files."""
+    check_writable(root)
     root.mkdir(parents=True, exist_ok=True)
     lock = FileLock(root / ".lock")
     try:

@@ -30,11 +30,15 @@ if __name__ == "__main__":
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     _import_this_optgap()
+    from optgap.sweep.store import JobError
+
     del sys.argv[0]
     try:
         runpy.run_path(sys.argv[0], run_name="__main__")
     except KeyboardInterrupt:
         sys.exit(130)
+    except JobError as error:
+        sys.exit(str(error))
     except OSError as error:
         if error.errno not in NO_ROOM:
             raise

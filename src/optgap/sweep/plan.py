@@ -1,57 +1,83 @@
-"""The jobs that a config asks for, and the folder that each one fills."""
+"""The data steps and batches that a config asks for, and the folder that each one fills."""
 
-import json
 import math
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from optgap.files import checksum
-from optgap.resources import SNAPSHOT
+from optgap.methods.contender import Contender
+from optgap.resources import ROOT, SNAPSHOT
 from optgap.studies.settings import Cell
 from optgap.studies.study import Step, Study
+from optgap.sweep.batch import Batch
 from optgap.sweep.config import ConfigError, Run
-from optgap.sweep.fingerprint import code_digest, digest, method_digest, study_digest
+from optgap.sweep.fingerprint import Code, code_of, digest, method_code, study_code
+from optgap.sweep.store import BatchName, names_in
 
 MAX_FITS = 2_000_000
-MAX_JOBS = 50_000
-MILP_SECONDS_PER_JOB = 60
+MAX_BATCHES = 50_000
+BATCH_SECONDS = 60
 
 
 @dataclass(frozen=True)
-class Job:
-    """`order` is the JSON that the job's script reads. `needs` are files and jobs' folders."""
+class Pace:
+    """How long a method takes on an instance. Only the first `milp_instances` have a MILP."""
 
-    order: str
+    fit_seconds: float
+    milp_seconds: float
+    milp_instances: int
+
+    @classmethod
+    def of(cls, study: Study, method: Contender) -> "Pace":
+        seconds = study.milp_seconds(method)
+        with_milp = min(study.milp_instances(method), study.instances) if seconds else 0
+        return cls(study.fit_seconds(method), seconds if with_milp else 0.0, with_milp)
+
+    def milps(self, first: int, stop: int) -> int:
+        return max(min(stop, self.milp_instances) - first, 0)
+
+    def budget(self, first: int, stop: int) -> float:
+        """The seconds that these instances may spend in MILPs."""
+        return self.milp_seconds * milps if (milps := self.milps(first, stop)) else 0.0
+
+    def batch_size(self, first: int, most: int) -> int:
+        """A long fit is a batch of its own, so that stopping a run loses little."""
+        seconds = self.fit_seconds + self.budget(first, first + 1)
+        return max(1, int(min(most, BATCH_SECONDS / seconds))) if seconds else most
+
+
+@dataclass(frozen=True)
+class PlannedStep:
+    """`needs` are the folders of other steps. `settings` is a digest of all but the code."""
+
+    rule: str
+    function: str
+    arguments: dict[str, Any]
+    inputs: dict[str, str]
     needs: list[str]
-    milp_seconds: float = 0.0
+    settings: str
 
 
 @dataclass(frozen=True)
-class Series:
-    """Jobs that differ only in their instances. Fits name the series that has `drawn` them."""
+class PlannedBatch:
+    """`others` are the stored batches of the same settings that other code has made."""
 
-    order: dict[str, Any]
-    drawn: str = ""
-    milp_seconds: float = 0.0
-
-    def job(self, first: int, stop: int) -> Job:
-        drawn = {"drawn": f"{self.drawn}-{first}-{stop}"} if self.drawn else {}
-        order = json.dumps(self.order | {"first": first, "stop": stop} | drawn)
-        needs = [*drawn.values(), *self.order["data"].values()]
-        return Job(order, needs, (stop - first) * self.milp_seconds)
+    batch: Batch
+    pace: Pace
+    sources: str
+    is_stored: bool
+    others: list[BatchName]
 
 
 class Plan:
     """All paths are relative to the working directory.
 
-    A job's folder is named by a digest of its settings, data and code. So a folder that exists is
-    up to date, and a change reaches exactly the jobs whose digests it enters. A batch's name ends
-    in its range of instances.
+    A folder is named by digests of its settings, data and code. So a folder that exists is up to
+    date, and a change reaches exactly the folders whose digests it enters.
     """
 
     def __init__(self, config: Run) -> None:
@@ -60,18 +86,25 @@ class Plan:
         self.tables: dict[str, list[str]] = {}  # table -> the folders that hold its parts
         self.tables_of: dict[str, list[str]] = {}  # study -> its tables
         self.figures: dict[str, str] = {}  # figure -> its study
-        self.step_rules: dict[str, None] = {}
+        self.steps: dict[str, PlannedStep] = {}  # by folder, each after those that it needs
+        self.batches: dict[str, list[PlannedBatch]] = {}  # by study
+        self.sources: dict[str, dict[str, list[str]]] = {}  # as in `Orders`
         self.checksums: dict[str, str] = {}
-        self.fits: Counter[float] = Counter()  # a fit's MILP seconds -> how many there are
-        self.stored_fits = 0
-        self._steps: dict[str, Job] = {}
-        self._series: dict[str, Series] = {}
-        self._checksum, self._stored = cache(_input_checksum), cache(_stored_batches)
+        self._stored, self._checksum = cache(_stored_batches), cache(_input_checksum)
+        self._code_of = cache(code_of)
         for name, study in config.chosen().items():
             self._add_study(name, study)
 
     def _add_study(self, name: str, study: Study) -> None:
-        fits = [folder for cell in study.cells() for folder in self._add_cell(name, study, cell)]
+        drawing, scoring = study_code(name, drawing_only=True).digest(), study_code(name)
+        methods = [
+            (method, Pace.of(study, method), self._add_sources(scoring | method_code(method)))
+            for method in self.config.contenders(study)
+        ]
+        self.batches[name] = [
+            batch for cell in study.cells() for batch in self._cell(name, cell, drawing, methods)
+        ]
+        fits = [planned.batch.fits for planned in self.batches[name]]
         tables = dict.fromkeys([name, *study.extra_tables(), f"{name}_batches"], fits)
         for table, steps in study.step_tables().items():
             tables[table] = list(dict.fromkeys(self._add_step(step) for step in steps))
@@ -79,76 +112,77 @@ class Plan:
         self.tables_of[name] = list(tables)
         self.figures |= dict.fromkeys(study.figures(), name)
 
+    def _add_sources(self, code: Code) -> str:
+        self.sources[key := code.digest()] = code.files
+        return key
+
     def _add_step(self, step: Step) -> str:
-        paths, contents = {}, {}
+        paths, contents, files, needs = {}, {}, {}, []
         for key, source in step.inputs.items():
             if isinstance(source, Step):
                 paths[key] = self._add_step(source)
-                contents[key] = Path(paths[key]).name
+                contents[key] = self.steps[paths[key]].settings
+                needs.append(paths[key])
             else:
                 paths[key] = str(source)
-                label = source.name if source.parent == SNAPSHOT else str(source)
-                contents[key] = self.checksums[label] = self._checksum(source)
-        code = code_digest(step.function.partition(":")[0])
-        order = {"function": step.function, "arguments": step.arguments}
-        folder = f"{self.root}/data/{step.rule}/{digest(order, contents, code)}"
-        self.step_rules[step.rule] = None
-        self._steps[folder] = Job(json.dumps(order | {"inputs": paths}), [*paths.values()])
+                contents[key] = self.checksums[_label(source)] = self._checksum(source)
+                files[str(source)] = [contents[key], ""]
+        arguments = step.arguments | ({"seed": self.config.seed} if step.seeded else {})
+        settings = digest(step.function, arguments, contents)
+        code = self._code_of(step.function, *step.user_code)
+        made_by = digest(code.meanings, [_made_by(folder) for folder in needs])
+        folder = f"{self.root}/data/{step.rule}/{settings}-{made_by}"
+        self.sources[folder] = code.files | files
+        self.steps[folder] = PlannedStep(
+            step.rule, step.function, arguments, paths, needs, settings
+        )
         return folder
 
-    def _add_cell(self, name: str, study: Study, cell: Cell) -> list[str]:
+    def _cell(
+        self, name: str, cell: Cell, drawing: str, methods: list[tuple[Contender, Pace, str]]
+    ) -> Iterator[PlannedBatch]:
+        study: Study = getattr(self.config, name)
         data = {key: self._add_step(step) for key, step in study.data(cell).items()}
-        order = {"study": name, "seed": self.config.seed, "cell": cell, "code": study_digest(name)}
-        key = digest(order, [Path(folder).name for folder in data.values()])
-        drawn = f"{self.root}/instances/{name}/{key}"
-        self._series[drawn] = Series(order | {"data": data})
-        folders: list[str] = []
-        for method in self.config.contenders(study):
-            seconds, how = study.milp_seconds(method), asdict(method)
-            kind = "milps" if seconds else "fits"
-            stem = (
-                f"{self.root}/{kind}/{name}/{method.name}-{digest(key, how, method_digest(method))}"
-            )
-            self._series[stem] = Series(order | {"data": data, "method": how}, drawn, seconds)
-            folders += self._batches(stem, study.instances, _batch_size(self.config, seconds))
-        return folders
+        seed, prepared_by = self.config.seed, [_made_by(folder) for folder in data.values()]
+        what = digest(name, seed, cell, [self.steps[folder].settings for folder in data.values()])
+        drawn = f"{self.root}/instances/{name}/{digest(what, drawing, prepared_by)}"
+        for method, pace, sources in methods:
+            how = {key: value for key, value in asdict(method).items() if value}
+            parent = f"{self.root}/{'milps' if pace.milp_instances else 'fits'}/{name}"
+            series = BatchName(method.name, digest(what, how), digest(sources, prepared_by), 0, 0)
+            alike = self._stored(parent).get(series.settings, [])
+            own = {(one.first, one.stop) for one in alike if one.code == series.code}
+            others = [one for one in alike if one.code != series.code]
+            for first, stop in _ranges(own, study.instances, pace, self.config.batch_size):
+                fits = f"{parent}/{series._replace(first=first, stop=stop)}"
+                batch = Batch(name, seed, cell, data, first, stop, f"{drawn}-{first}-{stop}")
+                fitted = replace(batch, method=how, fits=fits)
+                yield PlannedBatch(fitted, pace, sources, (first, stop) in own, others)
 
-    def _batches(self, stem: str, instances: int, size: int) -> Iterator[str]:
-        """Folders that cover the instances. A stored batch is kept, whatever its size."""
-        stored, first = self._stored(stem.rpartition("/")[0]), 0
-        while first < instances:
-            stops = [stop for stop in stored.get(f"{stem}-{first}", []) if stop <= instances]
-            stop = max(stops, default=min((first // size + 1) * size, instances))
-            self.fits[self._series[stem].milp_seconds] += stop - first
-            self.stored_fits += stop - first if stops else 0
-            yield f"{stem}-{first}-{stop}"
-            first = stop
 
-    def job(self, folder: str) -> Job:
-        """The job that fills a folder. It does not depend on which batches are stored."""
-        if folder in self._steps:
-            return self._steps[folder]
-        stem, *instances = folder.rsplit("-", 2)
-        if stem not in self._series:
-            raise LookupError(f"{folder} is from another config, or from code that has changed")
-        return self._series[stem].job(*map(int, instances))
+def _made_by(step_folder: str) -> str:
+    return step_folder.rpartition("-")[2]
 
-    def has_timed_milps(self) -> bool:
-        return any(0 < seconds < math.inf for seconds in self.fits)
 
-    def summary(self) -> str:
-        """The size of the run, finished jobs included."""
-        convex = self.fits[0]
-        milps = self.fits.total() - convex
-        hours = sum(seconds * fits for seconds, fits in self.fits.items()) / 3600
-        if math.isinf(hours):
-            budget = "limited by work, not by time"
-        else:
-            amount = f"{hours:,.4g} core-hours" if hours >= 1 else f"{60 * hours:.3g} core-minutes"
-            budget = f"with a budget of {amount}"
-        of_milps = f"{milps:,} MILPs, {budget}" if milps else "no MILPs"
-        stored = f" Already stored: {self.stored_fits:,}." if self.stored_fits else ""
-        return f"{self.config.name}: {convex:,} convex fits and {of_milps}.{stored}"
+def _ranges(
+    stored: set[tuple[int, int]], instances: int, pace: Pace, most: int
+) -> Iterator[tuple[int, int]]:
+    """Batches that cover the instances. A stored one is kept, whatever its size."""
+    longest = {first: stop for first, stop in sorted(stored) if stop <= instances}
+    first = 0
+    while first < instances:
+        size = pace.batch_size(first, most)
+        end = pace.milp_instances if first < pace.milp_instances else instances
+        stop = longest.get(first) or min((first // size + 1) * size, end)
+        yield first, stop
+        first = stop
+
+
+def _label(source: Path) -> str:
+    """A file that came with optgap is named without the place of the installation."""
+    if source.parent == SNAPSHOT:
+        return source.name
+    return str(source.relative_to(ROOT) if source.is_relative_to(ROOT / "data") else source)
 
 
 def _input_checksum(source: Path) -> str:
@@ -158,35 +192,29 @@ def _input_checksum(source: Path) -> str:
         raise ConfigError(f"cannot read {error.filename}: {error.strerror}") from None
 
 
-def _stored_batches(parent: str) -> dict[str, list[int]]:
-    """For each "<stem>-<first>" in this folder, where its batches stop."""
-    stops = defaultdict(list)
-    for folder in Path(parent).glob("*"):
-        if match := re.fullmatch(r"(.+-\d+)-(\d+)", folder.name):
-            stops[f"{parent}/{match[1]}"].append(int(match[2]))
-    return stops
-
-
-def _batch_size(config: Run, milp_seconds: float) -> int:
-    """A long MILP gets a job of its own, so that stopping a run loses little."""
-    if not milp_seconds:
-        return config.batch_size
-    return max(1, min(config.batch_size, int(MILP_SECONDS_PER_JOB / milp_seconds)))
+def _stored_batches(parent: str) -> dict[str, list[BatchName]]:
+    """The batches in a folder, by the digest of their settings."""
+    found = defaultdict(list)
+    for folder in names_in(parent):
+        if (name := BatchName.of(folder)) and name.first < name.stop:
+            found[name.settings].append(name)
+    return found
 
 
 def check_size(config: Run) -> None:
     """Refuse a grid past the limits, without listing its cells."""
-    fits = jobs = 0
+    fits = batches = 0
     for study in config.chosen().values():
         cells = math.prod(len(values) for values in study.grid().values())
         for method in config.contenders(study):
-            size = _batch_size(config, study.milp_seconds(method))
             fits += cells * study.instances
-            jobs += cells * -(-study.instances // size)
+            if fits <= MAX_FITS:
+                ranges = _ranges(set(), study.instances, Pace.of(study, method), config.batch_size)
+                batches += cells * sum(1 for _ in ranges)
     if fits > MAX_FITS:
         raise ConfigError(f"the grid has {fits:,} fits, and the limit is {MAX_FITS:,}")
-    if jobs > MAX_JOBS:
+    if batches > MAX_BATCHES:
         raise ConfigError(
-            f"the grid needs {jobs:,} fitting jobs, and the limit is {MAX_JOBS:,}. "
+            f"the grid needs {batches:,} batches, and the limit is {MAX_BATCHES:,}. "
             "Raise batch_size, or split the sweep"
         )

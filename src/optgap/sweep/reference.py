@@ -86,9 +86,16 @@ def _tables(section: type[Settings], path: str, given: dict[str, Any]) -> Iterat
             values = f"grid: {values.removesuffix(', or a list')}"
         cells = [f"`{key}`", shown, values, " ".join(schema.get("description", "").split())]
         yield "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |"
-    for key, _, inner in _keys(section):
+    for key, schema, inner in _keys(section):
         if inner:
             yield from _tables(inner, f"{path}.{key}".lstrip("."), given.get(key) or {})
+        elif each := _named_sections(section, key, schema):
+            yield from _tables(each, f"{path}.{key}.<name>".lstrip("."), {})
+
+
+def _named_sections(section: type[Settings], key: str, schema: Schema) -> type[Settings] | None:
+    """The class of the sections that a key holds under names of the user's choice."""
+    return section_class(section, key) if schema.get("type") == "object" else None
 
 
 def _values(schema: Schema) -> str:
@@ -111,14 +118,21 @@ def _lines(section: type[Settings], given: dict[str, Any], indent: str) -> Itera
         if not indent:
             yield ""
         about = schema.get("description", "") + ("" if inner else f" ({_values(schema)})")
-        start = f"{indent}## "
-        yield from textwrap.wrap(about.strip(), 100, initial_indent=start, subsequent_indent=start)
+        yield from _comment(about, indent)
+        if not inner and (each := _named_sections(section, key, schema)):
+            for name, one, _ in _keys(each):
+                yield from _comment(f"<name>.{name}: {one.get('description', '')}", indent)
         start = f"{indent}{'' if key in given else '# '}{key}:"
         if inner:
             yield start
             yield from _lines(inner, given.get(key) or {}, indent + "  ")
         else:
             yield f"{start} {_inline(given.get(key, schema.get('default')))}"
+
+
+def _comment(text: str, indent: str) -> list[str]:
+    start = f"{indent}## "
+    return textwrap.wrap(text.strip(), 100, initial_indent=start, subsequent_indent=start)
 
 
 def _inline(value: Any) -> str:

@@ -5,5 +5,6 @@ nolock: true
 rerun-incomplete: true
 # The jobs are alike, so solving a program to choose the next one would only cost time.
 scheduler: greedy
-# Not software-env: trying --sdm conda must not throw away hours of fits.
-rerun-triggers: [mtime, params, input, code]
+# Not software-env: trying --sdm conda changes no result.
+# Not input: a table waits for other jobs in each run.
+rerun-triggers: [mtime, params, code]

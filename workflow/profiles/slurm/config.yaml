@@ -10,11 +10,10 @@ default-resources:
   mem_mb: 2000
   runtime: 10
 
-# Convex batches take seconds, so several go in one submission, on at most `cores` cores.
+# Convex jobs take seconds, so several go in one submission, on at most `cores` cores.
 cores: 4
 local-cores: 1
 groups:
-  draw_instances: convex
   fit_and_score: convex
   plot_figure: figures
 group-components:

@@ -1,0 +1,113 @@
+# Decide which jobs this run needs, say so, and give the rules each job's order.
+
+from functools import cache
+
+from snakemake.utils import available_cpu_count
+
+from optgap.sweep import briefing, earlier
+from optgap.sweep.agenda import Agenda
+from optgap.sweep.jobs import Jobs, discard_other_orders, scratch_of
+from optgap.sweep.orders import Orders
+
+SCRATCH = scratch_of(SETTINGS.name)
+LOCKS = []
+
+
+@cache
+def this_run():
+    """The jobs, and the file of their orders.
+
+    The first table that is wanted calls this, since options such as --forceall are not known
+    while the rules are read.
+    """
+    asked, execution = workflow.resource_settings, workflow.execution_settings
+    jobs = Jobs(
+        Agenda(PLAN, is_forced),
+        (asked.cores or 1) * (asked.nodes or 1),
+        keep_going=bool(execution and execution.keep_going),
+    )
+    announce(jobs.agenda)
+    drop_default_rate_limit()
+    return jobs, jobs.write_orders()
+
+
+def is_forced(rule_name):
+    return workflow.dag_settings.forceall or rule_name in workflow.dag_settings.forcerun
+
+
+def announce(agenda):
+    logger.info("\n".join(briefing.summary(agenda)))
+    for line in briefing.warnings(agenda):
+        logger.warning(line)
+    asked, cores = workflow.resource_settings, available_cpu_count()
+    if briefing.has_timed_milps(PLAN) and not asked.nodes and (asked.cores or 1) > cores:
+        logger.warning(
+            f"Warning: {asked.cores} jobs will share {cores} cores, so each time-limited MILP gets "
+            f"less done. Use --cores {cores}, or set a work_limit."
+        )
+
+
+def drop_default_rate_limit():
+    """With a limit, every finished job wakes the scheduler once a second for the rest of the run.
+
+    That soon takes a whole core (snakemake/snakemake#3744), and no option turns the limit off.
+    """
+    limit = workflow.scheduling_settings and workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == (100, 1):
+        workflow.scheduling_settings.max_jobs_per_timespan = None
+
+
+def claim_results():
+    """Return the lock, which lasts as long as the caller keeps it."""
+    root, (jobs, orders) = Path(RESULTS), this_run()
+    try:
+        lock = folder.claim(root)
+        if earlier.at_risk(jobs.agenda):
+            logger.warning(f"The earlier tables and report are kept in {earlier.keep_copy(root)}")
+    except OSError as error:
+        refuse(error)
+    discard_other_orders(orders)
+    if others := folder.from_other_configs(root, rules.all.input):
+        logger.warning(f"Warning: left by an earlier config, and not updated: {', '.join(others)}")
+    return lock
+
+
+def had_nothing_to_do():
+    """Snakemake then calls no handler."""
+    is_run = this_run.cache_info().currsize and workflow.execution_settings and not workflow.dryrun
+    return is_run and not this_run()[0].behind and not len(workflow.dag)
+
+
+@cache
+def orders_of(run):
+    """A cluster job reads this file too. By then more is stored, so it must not plan again."""
+    return Orders.read(SCRATCH / run / "orders.json")
+
+
+def receipts(run, jobs):
+    return [f"{SCRATCH}/{run}/{orders_of(run).jobs[job]['rule']}/{job}" for job in jobs]
+
+
+def job_of(wildcards):
+    return orders_of(wildcards.run).jobs[wildcards.job]
+
+
+def earlier_jobs(wildcards):
+    return receipts(wildcards.run, job_of(wildcards)["needs"])
+
+
+def orders_file(wildcards):
+    return f"{SCRATCH}/{wildcards.run}/orders.json"
+
+
+def urgency(wildcards):
+    return job_of(wildcards)["priority"]
+
+
+# Twice as much on each retry, since a cluster kills a job that outgrows its request.
+def megabytes(wildcards, attempt):
+    return 2000 * 2 ** (attempt - 1)
+
+
+def minutes(wildcards, attempt):
+    return job_of(wildcards)["minutes"] * 2 ** (attempt - 1)
