@@ -170,7 +170,7 @@ def saved_method(path, name, per_item):
 
 
 @pytest.mark.parametrize("per_item", [False, True])
-@pytest.mark.parametrize("name", ["mean", "ls", "random_forest"])
+@pytest.mark.parametrize("name", ["mean", "ls", "pg", "random_forest", "boosted"])
 def test_each_method_is_saved(tmp_path, name, per_item):
     trained, features = saved_method(tmp_path / "model.json", name, per_item)
     table = features if per_item else pd.DataFrame(features, columns=["rain", "wind"])

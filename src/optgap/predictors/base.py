@@ -20,7 +20,7 @@ from optgap.predictors.models.model import Model
 from optgap.predictors.saving import Document
 from optgap.predictors.scoring import as_columns, mean_gap
 from optgap.problems.problem import Problem
-from optgap.solvers.fit import samples
+from optgap.solvers.fit import samples, shares_of
 
 
 class Predictor(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
@@ -31,7 +31,7 @@ class Predictor(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
 
     @abstractmethod
     def _fit(self, features: Array, costs: Array, shares: Array) -> None:
-        """Set the attributes that end in an underscore. Every sample's share is positive."""
+        """Set the attributes that end in an underscore. Some samples' shares may be zero."""
 
     # scikit-learn takes any argument that is not called X or y for metadata.
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -52,7 +52,8 @@ class Predictor(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
         check_same_rows(X=X, y=y, sample_weight=sample_weight)
         draft = type(self)(**self.get_params(deep=False))
         features, costs = validate_data(draft, X, allow_nd=True, dtype=float), as_columns(y)
-        draft._fit(*samples(self.problem, features, costs, sample_weight))
+        features, costs, _ = samples(self.problem, features, costs, None)
+        draft._fit(features, costs, shares_of(sample_weight, len(costs)))
         inputs = Inputs(
             n_features=features.shape[-1],
             per_item=features.ndim == 3,

@@ -4,13 +4,16 @@ from pathlib import Path
 
 from optgap.arguments import one_of
 from optgap.predictors import saving
+from optgap.predictors.auto import AutoPredictor
 from optgap.predictors.base import Predictor
+from optgap.predictors.boosted import BoostedPredictor
 from optgap.predictors.frozen import FrozenPredictor
 from optgap.predictors.linear import LinearPredictor
 from optgap.problems.problem import Problem
 
 CLASSES: dict[str, type[Predictor]] = {
-    kind.__name__: kind for kind in (LinearPredictor, FrozenPredictor)
+    kind.__name__: kind
+    for kind in (LinearPredictor, BoostedPredictor, AutoPredictor, FrozenPredictor)
 }
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
+from inspect import signature
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,14 @@ from optgap.arguments import count
 from optgap.files import whole
 from optgap.labels import Names
 from optgap.losses.catalogue import LOSSES, loss_class
+from optgap.predictors.folds import StudyFolds
 from optgap.problems.problem import Problem, check_problem
 
 Document = dict[str, Any]
 FORMAT_PREFIX = "optgap."
 # Raise it with any change that an older release would misread, and keep reading the old versions.
 FORMAT_VERSION = 2
-SPLITTERS = {splitter.__name__: splitter for splitter in (KFold, TimeSeriesSplit)}
+SPLITTERS = {splitter.__name__: splitter for splitter in (KFold, TimeSeriesSplit, StudyFolds)}
 
 
 def write(path: str | Path, kind: str, contents: Document) -> None:
@@ -115,11 +117,11 @@ def _describe_loss(loss: Any) -> Any:
 
 
 def _describe_cv(cv: Any) -> Any:
-    """So does a splitter other than the usual two, or one whose seed is not a number."""
+    """So does a splitter outside `SPLITTERS`, or one whose seed is not a number."""
     if isinstance(cv, int | np.integer | None):
         return cv
     if type(cv) in SPLITTERS.values():
-        arguments = vars(cv)
+        arguments = {key: getattr(cv, key) for key in signature(type(cv)).parameters}
         if all(isinstance(value, int | np.integer | None) for value in arguments.values()):
             return {"name": type(cv).__name__} | arguments
     return type(cv).__name__

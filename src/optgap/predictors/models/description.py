@@ -1,26 +1,36 @@
 """Models as plain data, fit for JSON: a kind, and the fields of that class."""
 
-from dataclasses import fields
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
 
 from optgap.arguments import finite_array, one_of
-from optgap.predictors.models.features import Scaling, WithItems
-from optgap.predictors.models.model import Affine, Blend, Chain, Constant, Model
+from optgap.predictors.models.features import Contrasts, RadialBasis, Scaling, WithItems
+from optgap.predictors.models.model import (
+    Affine,
+    Blend,
+    Chain,
+    Constant,
+    Corrected,
+    Exponential,
+    Model,
+)
 from optgap.predictors.models.trees import Trees
 
-KINDS: dict[str, Any] = {
-    kind.__name__: kind for kind in (Affine, Blend, Chain, Constant, Scaling, Trees, WithItems)
-}
+OF_COSTS = Affine, Blend, Chain, Constant, Corrected, Exponential, Trees
+OF_FEATURES = Contrasts, RadialBasis, Scaling, WithItems
+KINDS: dict[str, Any] = {kind.__name__: kind for kind in (*OF_COSTS, *OF_FEATURES)}
 
 
-def describe_model(model: Any) -> dict[str, Any]:
-    description: dict[str, Any] = {"kind": type(model).__name__}
-    for key in fields(model):
-        value = getattr(model, key.name)
-        description[key.name] = list(map(describe_model, value)) if type(value) is tuple else value
-    return description
+def describe_model(model: Any) -> Any:
+    """It also takes any of a model's fields."""
+    if isinstance(model, tuple):
+        return list(map(describe_model, model))
+    if not is_dataclass(model):
+        return model
+    parts = {key.name: describe_model(getattr(model, key.name)) for key in fields(model)}
+    return {"kind": type(model).__name__} | parts
 
 
 def build_model(description: dict[str, Any]) -> Model:
@@ -30,6 +40,8 @@ def build_model(description: dict[str, Any]) -> Model:
 
 
 def _field(key: str, value: Any) -> Any:
+    if isinstance(value, dict):
+        return build_model(value)
     if isinstance(value, list) and value and isinstance(value[0], dict):
         return tuple(map(build_model, value))
     array = np.array(value)

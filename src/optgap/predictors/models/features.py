@@ -24,6 +24,37 @@ class Scaling(Model):
 
 
 @dataclass(frozen=True)
+class RadialBasis(Model):
+    """Appends exp(-||features - centre||^2 / 2) for each row of `centres`."""
+
+    centres: Array
+
+    def predict(self, features: Array) -> Array:
+        halves = [np.square(points).sum(axis=-1) / 2 for points in (features, self.centres)]
+        exponents = features @ self.centres.T - halves[0][..., None] - halves[1]
+        return np.concatenate([features, np.exp(exponents.clip(-100, 0))], axis=-1)
+
+
+@dataclass(frozen=True)
+class Contrasts(Model):
+    """Appends how each item compares with its sample's others, which survives a drift in level.
+
+    For the features in `differences`, that is the distance from the sample's mean. For those in
+    `ratios`, it is that distance over the sample's mean size.
+    """
+
+    differences: Array
+    ratios: Array
+
+    def predict(self, features: Array) -> Array:
+        distances = features - features.mean(axis=1, keepdims=True)
+        sizes = np.abs(features).mean(axis=1, keepdims=True)
+        ratios = distances / np.where(sizes > 0, sizes, 1)
+        chosen = distances[..., self.differences.astype(int)], ratios[..., self.ratios.astype(int)]
+        return np.concatenate([features, *chosen], axis=2)
+
+
+@dataclass(frozen=True)
 class WithItems(Model):
     """Appends `traits` (m, j), which tell the items apart, to features per item."""
 

@@ -1,5 +1,6 @@
 """What a fitted model is, and the ways to join several."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
@@ -7,11 +8,13 @@ import numpy as np
 
 from optgap.arguments import Array
 
+BLOCK = 8192  # rows of features at a time, since a step may make hundreds of columns
+
 
 class Model(ABC):
     """A function of features (n, k) or (n, m, k), which gives costs or other features.
 
-    A subclass is a dataclass of arrays, numbers and tuples of models. Saved files hold its class's
+    A subclass is a dataclass of arrays, models and tuples of models. Saved files hold its class's
     name and its fields, so neither may change.
     """
 
@@ -27,6 +30,11 @@ class Chain(Model):
     steps: tuple[Model, ...]
 
     def predict(self, features: Array) -> Array:
+        size = max(BLOCK // math.prod(features.shape[1:-1]), 1)
+        blocks = np.split(features, range(size, len(features), size))
+        return np.concatenate([self._through(block) for block in blocks])
+
+    def _through(self, features: Array) -> Array:
         for step in self.steps:
             features = step.predict(features)
         return features
@@ -65,3 +73,35 @@ class Affine(Model):
 
     def predict(self, features: Array) -> Array:
         return features @ self.coef.T + self.intercept
+
+
+@dataclass(frozen=True)
+class Corrected(Model):
+    """d + correction * sqrt(1 + mean((growth * d)^2)), where d is what `start` predicts.
+
+    With a positive `growth`, the correction keeps in proportion to each sample's level of costs.
+    """
+
+    start: Model
+    correction: Model
+    growth: Array
+
+    def predict(self, features: Array) -> Array:
+        start = self.start.predict(features)
+        return start + self.correction.predict(features) * levels(start, self.growth)
+
+
+def levels(costs: Array, growth: Array) -> Array:
+    return np.sqrt(1 + np.square(growth * costs).mean(axis=1, keepdims=True))
+
+
+@dataclass(frozen=True)
+class Exponential(Model):
+    """signs * exp(features), continued along its tangent above `top`, so that it cannot explode."""
+
+    signs: Array
+    top: Array
+
+    def predict(self, features: Array) -> Array:
+        above = np.maximum(features - self.top, 0)
+        return self.signs * np.exp(np.minimum(features, self.top)) * (1 + above)

@@ -1,0 +1,101 @@
+"""Grow XGBoost's trees on top of another model, a round at a time."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from optgap.arguments import Array
+from optgap.predictors.models.model import Chain, Corrected, Model, levels
+from optgap.predictors.models.trees import Trees
+from optgap.predictors.ridge import tuned_ridge
+from optgap.predictors.samples import Samples
+
+# Trees cannot follow a level beyond those that they saw, and a linear model can. But where the
+# costs move in steps, trees would have to undo its slopes.
+STARTS: dict[str, Callable[[Samples], Model]] = {
+    "mean": lambda samples: samples.constant,
+    "ridge": tuned_ridge,
+}
+SAMPLE_SHARE = 0.8  # of the samples, for each round
+
+
+@dataclass(frozen=True)
+class TreeSettings:
+    learning_rate: float = 0.1
+    max_depth: int | None = None
+
+    def for_xgboost(self, per_item: bool) -> dict[str, float]:
+        """One tree for all items has more rows to learn from, and more to tell apart."""
+        return {
+            "eta": self.learning_rate,
+            "max_depth": self.max_depth or (5 if per_item else 3),
+            "min_child_weight": 20 if per_item else 5,
+            "max_bin": 128,
+            "base_score": 0.0,
+        }
+
+
+class Boosting:
+    """The trees work in units of the first residuals' size, which single precision can hold."""
+
+    def __init__(
+        self, samples: Samples, start: Model, settings: TreeSettings, rng: np.random.Generator
+    ) -> None:
+        import xgboost  # slow to import
+
+        self.samples, self.start, self.rng, self.rounds = samples, start, rng, 0
+        self.view, columns = samples.standardised(*samples.context())
+        self.first = start.predict(samples.features)
+        size = self._size(samples.costs - self.first)
+        self.growth = np.array(1 / size if samples.has_signs else 0.0)
+        self.levels = levels(self.first, self.growth)
+        self.unit = self._size((samples.costs - self.first) / self.levels)
+        self._slope_size: float | None = None
+        rows = columns.reshape(-1, columns.shape[-1])
+        # The labels only tell XGBoost how many outputs there are.
+        self.matrix = xgboost.DMatrix(rows, np.zeros_like(self.first).reshape(len(rows), -1))
+        self.booster = xgboost.Booster(settings.for_xgboost(samples.per_item), [self.matrix])
+
+    def grow(self, gradient: Callable[[Array], Array] | None = None) -> None:
+        """Add a round of trees that follow a gradient, by default the squared error's.
+
+        Any other is scaled so that its first steps are as long as the squared error's would be.
+        """
+        predicted = self.first
+        if self.rounds:
+            added = self.booster.predict(self.matrix, output_margin=True).reshape(predicted.shape)
+            predicted = predicted + self.unit * self.levels * added
+        if gradient is None:
+            slopes = (predicted - self.samples.costs) / (self.unit * self.levels)
+        else:
+            slopes = gradient(predicted)
+            self._slope_size = self._slope_size or self._size(slopes)
+            slopes = slopes / self._slope_size
+        # Whole samples are left out, since the items of one share their noise.
+        shares = self.samples.shares * (self.rng.random(len(slopes)) < SAMPLE_SHARE)
+        weights, shape = np.broadcast_to(shares[:, None], slopes.shape), (self.matrix.num_row(), -1)
+        grad, hess = (weights * slopes).reshape(shape), np.array(weights).reshape(shape)
+        self.booster.boost(self.matrix, self.rounds, grad=grad, hess=hess)
+        self.rounds += 1
+
+    def trees(self, first: int, last: int) -> Trees:
+        """The correction that these rounds make."""
+        trees = Trees.of_booster(self.booster[first:last])
+        return replace(trees, leaves=self.unit * trees.leaves)
+
+    def model(self, rounds: int) -> Model:
+        """What the first `rounds` rounds predict."""
+        return self.models([rounds])[0] if rounds else self.start
+
+    def models(self, rounds: Sequence[int]) -> list[Model]:
+        """The same for several positive numbers of rounds. The models share their arrays."""
+        trees = self.trees(0, max(rounds))
+        ends = [len(trees.roots) // max(rounds) * number for number in rounds]
+        firsts = [
+            replace(trees, roots=trees.roots[:end], firsts=trees.firsts[:end]) for end in ends
+        ]
+        return [Corrected(self.start, Chain((self.view, part)), self.growth) for part in firsts]
+
+    def _size(self, values: Array) -> float:
+        return float(np.sqrt(self.samples.mean(np.square(values)).mean())) or 1.0

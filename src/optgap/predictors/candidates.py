@@ -1,0 +1,198 @@
+"""The models that `AutoPredictor` chooses among."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from optgap.losses.loss import spread_of
+from optgap.predictors import ridge
+from optgap.predictors.boosting import STARTS, Boosting, TreeSettings
+from optgap.predictors.models.model import Affine, Chain, Model
+from optgap.predictors.samples import Samples
+from optgap.predictors.smooth_fits import huber_path, log_link_path
+from optgap.problems.binary_knapsack import Knapsack
+from optgap.problems.problem import Problem
+from optgap.solvers.fit import fit
+
+Setting = dict[str, Any]
+SMOOTH_PENALTIES = (1.0, 0.1, 0.01, 1e-3, 1e-5)
+KERNEL_WIDTHS, KERNEL_PENALTIES = (0.5, 1.5), (0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4, 1e-5, 1e-6)
+TREE_RATE, TREE_ROUNDS = 0.15, (5, 10, 20, 40, 80)
+SPO_PENALTIES, SPO_TOLERANCE = (0.3, 0.03, 1e-3), 1e-3
+FEWEST_SAMPLES = 10  # for any candidate but the mean and ridge regression
+MOST_KERNEL_ROWS = 200_000
+# With no time limit, sizes decide what is too slow. A clock would not give the same answer twice.
+MOST_TREE_WORK, MOST_CONVEX_WORK, MOST_CUTTING_WORK = 1e7, 2e8, 5e6
+
+
+class OutOfTime(Exception):
+    """The deadline passed during a fit."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One fit. `deadline` is on the clock of `time.perf_counter`."""
+
+    problem: Problem
+    samples: Samples
+    rng: np.random.Generator
+    deadline: float
+
+    def seconds_left(self) -> float:
+        if (left := self.deadline - time.perf_counter()) <= 0:
+            raise OutOfTime
+        return left
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`fit` gives a model for each of some of the `settings`, in their order.
+
+    Attributes
+    ----------
+    guaranteed
+        Whether it minimises the squared error, for which the paper bounds the gap on any data.
+    obstacle, slowness
+        Why it cannot be fitted, and why it is tried only under a time limit. Or None.
+    solves_per_sample
+        The fewest decisions that its training needs. A candidate that needs any is trained for
+        its decisions, so it takes the setting of least held-out gap, and not of least error.
+    """
+
+    name: str
+    fit: Callable[[Job, list[Setting]], list[Model]]
+    settings: list[Setting]
+    guaranteed: bool
+    obstacle: Callable[[Problem, Samples], str | None] = lambda problem, samples: None
+    slowness: Callable[[Problem, Samples], str | None] = lambda problem, samples: None
+    solves_per_sample: int = 0
+
+
+def candidates(samples: Samples) -> list[Candidate]:
+    """From the quickest to the slowest, which is the order in which a time limit admits them."""
+    smooth = [{"penalty": penalty} for penalty in SMOOTH_PENALTIES]
+    kernels = [{"width": w, "penalty": p} for w in KERNEL_WIDTHS for p in KERNEL_PENALTIES]
+    n_rows = samples.features.size // samples.features.shape[-1]
+    rounds = [{"rounds": r} for r in TREE_ROUNDS + (2 * TREE_ROUNDS[-1],) * (n_rows >= 2000)]
+    spo = [{"penalty": penalty} for penalty in SPO_PENALTIES]
+    return [
+        Candidate("mean", lambda job, _: [job.samples.constant], [{}], True),
+        Candidate("ridge", _ridge, [{"penalty": p} for p in ridge.PENALTIES], True),
+        Candidate(
+            "log_link",
+            _log_link,
+            [s | {"family": family} for family in _families(samples) for s in smooth],
+            False,
+            _signless,
+        ),
+        Candidate("huber", _huber, smooth, False, _too_few),
+        Candidate("kernel", _kernel, kernels, True, _kernel_obstacle),
+        Candidate("trees", partial(_trees, "mean"), rounds, True, _too_few, _many_trees),
+        Candidate("ridge_trees", partial(_trees, "ridge"), rounds, True, _too_few, _many_trees),
+        Candidate("spo_plus", _spo_plus, spo, False, _too_few, _slow_spo_plus, 20),
+    ]
+
+
+def _penalties(settings: Any) -> list[float]:
+    return [setting["penalty"] for setting in settings]
+
+
+def _ridge(job: Job, settings: list[Setting]) -> list[Model]:
+    return ridge.ridge_path(job.samples, _penalties(settings))
+
+
+def _huber(job: Job, settings: list[Setting]) -> list[Model]:
+    return huber_path(job.samples, _penalties(settings))
+
+
+def _log_link(job: Job, settings: list[Setting]) -> list[Model]:
+    models = []
+    for family, group in groupby(settings, lambda setting: setting["family"]):
+        models += log_link_path(job.samples, family, _penalties(group))
+    return models
+
+
+def _kernel(job: Job, settings: list[Setting]) -> list[Model]:
+    models = []
+    for width, group in groupby(settings, lambda setting: setting["width"]):
+        job.seconds_left()
+        models += ridge.kernel_path(job.samples, width, _penalties(group), job.rng)
+    return models
+
+
+def _trees(start: str, job: Job, settings: list[Setting]) -> list[Model]:
+    rounds = [setting["rounds"] for setting in settings]
+    run = Boosting(job.samples, STARTS[start](job.samples), TreeSettings(TREE_RATE), job.rng)
+    for _ in range(max(rounds)):
+        job.seconds_left()
+        run.grow()
+    return run.models(rounds)
+
+
+def _spo_plus(job: Job, settings: list[Setting]) -> list[Model]:
+    problem, samples = job.problem, job.samples
+    view, columns = samples.standardised()
+    # The loss is of the order of the costs' spread times how much the optimal decisions vary, and
+    # each coefficient of the order of that spread.
+    paid = problem.cost_slopes(problem.best(samples.costs))
+    variation = spread_of(paid) * (problem.n_costs if samples.per_item else 1)
+    models: list[Model] = []
+    for penalty in _penalties(settings):
+        fitted = fit(
+            problem,
+            columns,
+            samples.costs,
+            alpha=penalty * variation / spread_of(samples.costs),
+            penalty="l2",
+            sample_weight=samples.shares,
+            tol=SPO_TOLERANCE,
+            time_limit=job.seconds_left() if job.deadline < np.inf else None,
+        )
+        models.append(Chain((view, Affine(fitted.coef, fitted.intercept))))
+    return models
+
+
+def _families(samples: Samples) -> list[str]:
+    never_zero = (samples.costs * np.sign(samples.costs[0]) > 0).all()
+    return ["gamma", "poisson"] if never_zero else ["poisson"]
+
+
+def _too_few(problem: Problem, samples: Samples) -> str | None:
+    return f"it needs {FEWEST_SAMPLES} samples" if len(samples) < FEWEST_SAMPLES else None
+
+
+def _signless(problem: Problem, samples: Samples) -> str | None:
+    return _too_few(problem, samples) if samples.has_signs else "a cost takes both signs"
+
+
+def _kernel_obstacle(problem: Problem, samples: Samples) -> str | None:
+    if samples.features.size > MOST_KERNEL_ROWS * samples.features.shape[-1]:
+        return f"it takes at most {MOST_KERNEL_ROWS:,} rows of features"
+    return _too_few(problem, samples)
+
+
+def _many_trees(problem: Problem, samples: Samples) -> str | None:
+    # Each tree has an overhead that is worth a few hundred rows.
+    rows = samples.costs.size + (0 if samples.per_item else 500 * problem.n_costs)
+    return (
+        "the data are too large"
+        if rows * (samples.features.shape[-1] + 10) > MOST_TREE_WORK
+        else None
+    )
+
+
+def _slow_spo_plus(problem: Problem, samples: Samples) -> str | None:
+    if not (problem.is_convex or isinstance(problem, Knapsack)):
+        return "it solves the problem hundreds of times for each sample"
+    n, m, k = len(samples), problem.n_costs, samples.features.shape[-1]
+    weights = m + k if samples.per_item else m * (k + 1)
+    if problem.is_convex:
+        work, most = n * (problem.n_variables**3 / 10 + weights**2) + weights**3, MOST_CONVEX_WORK
+    else:
+        work, most = n * weights**2, MOST_CUTTING_WORK
+    return "the data are too large" if work > most else None

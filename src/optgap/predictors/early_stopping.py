@@ -1,0 +1,89 @@
+"""Find by cross-validation how many rounds of boosting give the best decisions."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from optgap import progress
+from optgap.arguments import Array
+from optgap.errors import UnboundedError
+from optgap.losses.loss import Loss, checked
+from optgap.predictors.boosting import Boosting, TreeSettings
+from optgap.predictors.folds import Fold
+from optgap.predictors.models.model import Model, levels
+from optgap.predictors.samples import Samples
+from optgap.problems.problem import Problem
+
+STAGE = 10  # rounds between two looks at the held-out gap
+PATIENCE = 3  # stages with no lower gap
+
+
+class Growth:
+    """Boosting in all folds side by side, and then on all samples. No loss is the squared error."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        samples: Samples,
+        folds: list[Fold],
+        settings: TreeSettings,
+        rng: np.random.Generator,
+    ) -> None:
+        self.problem, self.samples, self.settings, self.rng = problem, samples, settings, rng
+        self.parts = [samples.rows(fold.seen) for fold in folds]
+        self.held_out = [fold.held_out for fold in folds]
+
+    def stop(
+        self, loss: Loss | None, starts: list[Model], most: int
+    ) -> tuple[float, int, list[Model]]:
+        """The least held-out gap, the rounds that reach it, and each fold's model there."""
+        if not starts:
+            return np.inf, 0, []
+        pairs = zip(self.parts, starts, strict=True)
+        runs = [Boosting(part, start, self.settings, self.rng) for part, start in pairs]
+        gradients = [self._gradient(loss, part) for part in self.parts]
+        features = [self.samples.features[rows] for rows in self.held_out]
+        predicted = [run.start.predict(rows) for run, rows in zip(runs, features, strict=True)]
+        scales = [levels(first, run.growth) for run, first in zip(runs, predicted, strict=True)]
+        least, best, done = self._gap(predicted), 0, 0
+        while done < min(most, best + PATIENCE * STAGE):
+            size = min(STAGE, most - done)
+            try:
+                for i, run in enumerate(runs):
+                    for _ in range(size):
+                        run.grow(gradients[i])
+                    added = run.trees(done, done + size).predict(run.view.predict(features[i]))
+                    predicted[i] = predicted[i] + scales[i] * added
+            except UnboundedError:  # the loss led to costs with no optimum
+                break
+            done += size
+            if (gap := self._gap(predicted)) < least:
+                least, best = gap, done
+            progress.step(note=f"held-out gap {least:.6g}")
+        return least, best, [run.model(best) for run in runs]
+
+    def on_all(self, loss: Loss | None, start: Model, rounds: int) -> Model:
+        if not rounds:
+            return start
+        run = Boosting(self.samples, start, self.settings, self.rng)
+        gradient = self._gradient(loss, self.samples)
+        with suppress(UnboundedError):
+            for _ in range(rounds):
+                run.grow(gradient)
+        return run.model(run.rounds)
+
+    def _gradient(self, loss: Loss | None, samples: Samples) -> Callable[[Array], Array] | None:
+        if loss is None:
+            return None
+        problem, costs = self.problem, samples.costs
+        ready = loss.prepared(problem, costs, self.rng)
+        return lambda d: checked(ready, "gradient", ready.gradient(problem, d, costs), costs.shape)
+
+    def _gap(self, predicted: list[Array]) -> float:
+        rows = np.concatenate(self.held_out)
+        try:
+            gaps = self.problem.gap(np.concatenate(predicted), self.samples.costs[rows])
+        except UnboundedError:
+            return np.inf
+        return float(np.average(gaps, weights=self.samples.shares[rows]))

@@ -1,0 +1,85 @@
+"""Ridge regression for many penalties at once, on the features or on a kernel of them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from optgap.arguments import Array
+from optgap.predictors.models.features import RadialBasis, Scaling
+from optgap.predictors.models.model import Affine, Chain, Model
+from optgap.predictors.samples import Samples
+
+PENALTIES = tuple(np.geomspace(10, 1e-6, 15).tolist())
+CENTRES_PER_SAMPLE, CENTRES_PER_ITEM = 256, 128
+KERNEL_SLOPE = 0.3  # the linear part's size beside the kernel's
+
+
+class Ridge:
+    """The least mean squared error of a cost, plus a penalty times its squared coefficients.
+
+    Each cost has a free intercept. One decomposition serves all penalties.
+    """
+
+    def __init__(self, columns: Array, samples: Samples) -> None:
+        self.samples, self.means = samples, samples.mean(columns)
+        self.mean_costs = samples.mean(samples.costs)
+        n_rows = columns.size // columns.shape[-1]
+        roots = np.sqrt(np.repeat(samples.shares, n_rows // len(samples)) / n_rows)[:, None]
+        rows = (columns - self.means).reshape(n_rows, -1) * roots
+        targets = (samples.costs - self.mean_costs).reshape(n_rows, -1) * roots
+        if n_rows >= rows.shape[1]:
+            variances, self.axes = np.linalg.eigh(rows.T @ rows)
+        else:
+            _, spreads, axes = np.linalg.svd(rows, full_matrices=False)
+            variances, self.axes = spreads**2, axes.T
+        self.variances, self.moments = np.maximum(variances, 0), self.axes.T @ (rows.T @ targets)
+        self.total, self.n_rows = np.square(targets).sum(), n_rows
+
+    def fit(self, penalty: float, back: Array | None = None) -> Affine:
+        """If the columns were `features @ back`, the result takes those features."""
+        coef = (self.axes @ (self.moments / (self.variances + penalty)[:, None])).T
+        coef = coef[0] if self.samples.per_item else coef
+        intercept = self.mean_costs - self.means @ coef.T
+        return Affine(coef if back is None else coef @ back.T, intercept)
+
+    def estimated_error(self, penalty: float) -> float:
+        """Generalised cross-validation."""
+        shrunk = self.variances + penalty
+        explained = np.square(self.moments).sum(axis=1) @ ((shrunk + penalty) / shrunk**2)
+        free = 1 - 1 / len(self.samples) - (self.variances / shrunk).sum() / self.n_rows
+        # Close to interpolation, the estimate is 0 / 0.
+        return (self.total - explained) / free**2 if free > 0.1 else np.inf
+
+
+def ridge_path(samples: Samples, penalties: Sequence[float]) -> list[Model]:
+    view, columns = samples.standardised(*samples.contrasts())
+    ridge = Ridge(columns, samples)
+    return [Chain((view, ridge.fit(penalty))) for penalty in penalties]
+
+
+def tuned_ridge(samples: Samples) -> Model:
+    view, columns = samples.standardised(*samples.contrasts())
+    ridge = Ridge(columns, samples)
+    return Chain((view, ridge.fit(min(PENALTIES, key=ridge.estimated_error))))
+
+
+def kernel_path(
+    samples: Samples, width: float, penalties: Sequence[float], rng: np.random.Generator
+) -> list[Model]:
+    """A linear plus a Gaussian kernel, on a random choice of the rows (Nystroem's method).
+
+    `width` is the kernel's, as a multiple of the standardised features' typical length.
+    """
+    view, columns = samples.standardised(*samples.context())
+    k = columns.shape[-1]
+    narrowing = Scaling(np.zeros(k), np.full(k, width * np.sqrt(k)))
+    rows = narrowing.predict(columns).reshape(-1, k)
+    most = CENTRES_PER_ITEM if samples.per_item else CENTRES_PER_SAMPLE
+    basis = RadialBasis(rows[rng.permutation(len(rows))[:most]])
+    # In these coordinates, the kernel's norm is the sum of the squared coefficients.
+    sizes, axes = np.linalg.eigh(basis.predict(basis.centres)[:, k:])
+    kept = sizes > 1e-8 * sizes[-1]
+    back = block_diag(KERNEL_SLOPE * width * np.eye(k), axes[:, kept] / np.sqrt(sizes[kept]))
+    ridge = Ridge((basis.predict(rows) @ back).reshape(*columns.shape[:-1], -1), samples)
+    return [Chain((view, narrowing, basis, ridge.fit(penalty, back))) for penalty in penalties]

@@ -1,0 +1,77 @@
+"""Checked training data, and the ways in which models look at its features."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from optgap.arguments import Array
+from optgap.predictors.models.features import Contrasts, Scaling, item_traits
+from optgap.predictors.models.model import Chain, Constant, Model
+
+# Costs have a sign if at most this share of each one's size lies on the other side of zero.
+STRAY_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Features (n, k) or (n, m, k), costs (n, m), and positive `shares` with a mean of 1."""
+
+    features: Array
+    costs: Array
+    shares: Array
+
+    @classmethod
+    def of(cls, features: Array, costs: Array, shares: Array) -> Self:
+        return cls(features, costs, shares / shares.mean())
+
+    def __len__(self) -> int:
+        return len(self.costs)
+
+    def rows(self, rows: Array) -> Self:
+        return self.of(self.features[rows], self.costs[rows], self.shares[rows])
+
+    @property
+    def per_item(self) -> bool:
+        return self.features.ndim == 3
+
+    def mean(self, values: Array) -> Array:
+        """Over the samples, which are the first axis."""
+        return np.tensordot(self.shares / len(self), values, 1)
+
+    @property
+    def constant(self) -> Constant:
+        return Constant(self.mean(self.costs))
+
+    @property
+    def has_signs(self) -> bool:
+        """Whether each cost keeps to one side of zero, but for a few small exceptions."""
+        return bool(_keeps_sign(self.costs).all())
+
+    def standardised(self, *steps: Model) -> tuple[Chain, Array]:
+        """The steps, then a scaling to mean 0 and variance 1, and the features that this gives."""
+        features = Chain(steps).predict(self.features)
+        k = features.shape[-1]
+        centre = self.mean(features).reshape(-1, k).mean(axis=0)
+        spread = np.sqrt(self.mean(np.square(features - centre)).reshape(-1, k).mean(axis=0))
+        # What varies only by rounding must stay negligible.
+        varies = spread > 1e-12 * np.abs(centre)
+        scaling = Scaling(centre, np.where(varies, spread, np.maximum(np.abs(centre), 1)))
+        return Chain((*steps, scaling)), scaling.predict(features)
+
+    def contrasts(self) -> tuple[Model, ...]:
+        """For features per item, the step that compares each item with its sample's others."""
+        if not self.per_item:
+            return ()
+        varies = np.ptp(self.features, axis=1).any(axis=0)
+        # A ratio means something only for a quantity that has a level.
+        has_level = _keeps_sign(self.features.reshape(-1, len(varies)))
+        return (Contrasts(np.flatnonzero(varies), np.flatnonzero(varies & has_level)),)
+
+    def context(self) -> tuple[Model, ...]:
+        """The same, and the step that says which item it is."""
+        return (*self.contrasts(), item_traits(self.costs, self.shares)) if self.per_item else ()
+
+
+def _keeps_sign(columns: Array) -> Array:
+    return np.abs(columns.sum(axis=0)) >= (1 - 2 * STRAY_SHARE) * np.abs(columns).sum(axis=0)

@@ -1,0 +1,105 @@
+"""Train any PyTorch network on optgap's problems and losses. It needs `optgap[torch]`."""
+
+from typing import Any
+
+from optgap.arguments import Array, one_of
+from optgap.losses.catalogue import loss_named
+from optgap.losses.loss import Loss, checked
+from optgap.predictors.seeds import generator
+from optgap.problems.problem import Problem, check_problem
+
+try:
+    import torch
+except ModuleNotFoundError as error:
+    raise ModuleNotFoundError(
+        "optgap.torch needs PyTorch: pip install 'optgap[torch]'", name=error.name
+    ) from error
+
+
+class DecisionLoss(torch.nn.Module):
+    """A loss of predicted costs (n, m) against true costs (n, m), as a tensor for `backward`.
+
+    The problem decides for the whole batch at once, on the CPU and in double precision. The result
+    has the prediction's type and device. Only the prediction gets a gradient, and only a first one.
+
+    Parameters
+    ----------
+    problem
+        The decision problem, with m costs. It solves each row of true costs only once.
+    loss
+        Any loss that `LinearPredictor` takes, by name or as a `Loss`.
+    costs
+        All training costs. "fenchel_young", "contrastive" and "ranking" take their scale and their
+        first pool of decisions from these, or else from the first batch.
+    reduction
+        "mean" or "sum" over the samples gives a scalar, and "none" a vector (n,).
+    random_state
+        Seeds the losses that draw random numbers.
+
+    Examples
+    --------
+    >>> import torch
+    >>> from optgap import Simplex
+    >>> from optgap.torch import DecisionLoss
+    >>> predicted = torch.tensor([[2.0, 1.0]], requires_grad=True)
+    >>> loss = DecisionLoss(Simplex(2))(predicted, torch.tensor([[1.0, 2.0]]))
+    >>> loss.backward()
+    >>> loss.item(), predicted.grad.tolist()
+    (3.0, [[2.0, -2.0]])
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        loss: Any = "spo_plus",
+        *,
+        costs: Any = None,
+        reduction: str = "mean",
+        random_state: int | None = 0,
+    ) -> None:
+        super().__init__()
+        check_problem(problem)
+        self.problem, self.loss = problem, loss_named(loss)
+        self.reduction = one_of("reduction", reduction, ("mean", "sum", "none"))
+        self._rng = generator(random_state)
+        self._prepared: Loss | None = None
+        if costs is not None:
+            self._prepare(self._matrix("costs", costs))
+
+    def forward(self, predicted: torch.Tensor, costs: Any) -> torch.Tensor:
+        if not (isinstance(predicted, torch.Tensor) and predicted.is_floating_point()):
+            raise ValueError("predicted must be a tensor of floating-point numbers")
+        guessed, actual = self._matrix("predicted", predicted), self._matrix("costs", costs)
+        if len(guessed) != len(actual):
+            raise ValueError(f"predicted has {len(guessed)} rows, but costs has {len(actual)}")
+        loss = self._prepared or self._prepare(actual)
+        values, slopes = loss.value_and_gradient(self.problem, guessed, actual)
+        values = checked(loss, "value", values, actual.shape[:1])
+        slopes = checked(loss, "gradient", slopes, actual.shape)
+        losses = _Given.apply(predicted, predicted.new_tensor(values), predicted.new_tensor(slopes))
+        return losses if self.reduction == "none" else getattr(losses, self.reduction)()
+
+    def _prepare(self, costs: Array) -> Loss:
+        self._prepared = self.loss.prepared(self.problem, costs, self._rng)
+        return self._prepared
+
+    def _matrix(self, argument: str, values: Any) -> Array:
+        if isinstance(values, torch.Tensor):
+            values = values.detach().cpu().double().numpy()
+        if not len(matrix := self.problem.cost_matrix(argument, values)):
+            raise ValueError(f"{argument} has no rows")
+        return matrix
+
+
+class _Given(torch.autograd.Function):
+    """A function of the prediction whose values and gradients were computed elsewhere."""
+
+    @staticmethod
+    def forward(context: Any, predicted: Any, values: Any, slopes: Any) -> Any:
+        context.save_for_backward(slopes)
+        return values.clone()
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(context: Any, outer: Any) -> Any:
+        return outer[:, None] * context.saved_tensors[0], None, None

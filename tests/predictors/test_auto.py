@@ -1,0 +1,179 @@
+"""`AutoPredictor`, and the fits of its candidates."""
+
+import itertools
+import pickle
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn.linear_model import GammaRegressor, PoissonRegressor, Ridge
+from sklearn.model_selection import KFold, TimeSeriesSplit
+from sklearn.preprocessing import scale
+
+from optgap import AutoPredictor, ConvexProgram, OracleProblem, Simplex, load
+from optgap.predictors import candidates
+from optgap.predictors.contest import chances
+from optgap.predictors.folds import StudyFolds, split
+from optgap.predictors.ridge import KERNEL_SLOPE, kernel_path, ridge_path
+from optgap.predictors.samples import Samples
+from optgap.predictors.smooth_fits import huber_path, log_link_path
+
+
+@pytest.fixture(autouse=True)
+def few_trees(monkeypatch):
+    monkeypatch.setattr(candidates, "TREE_ROUNDS", (3, 8))
+
+
+def draw(n=60, per_item=False, seed=0):
+    rng = np.random.default_rng(seed)
+    features = rng.normal(size=(n, 3, 2) if per_item else (n, 2))
+    signal = features @ ([0.5, -0.5] if per_item else [[1, -1, 0], [0, 0.5, -1]])
+    return features, np.exp(signal) * rng.uniform(0.5, 1.5, size=(n, 3))
+
+
+def board(model):
+    return model.leaderboard_.set_index("candidate")
+
+
+def test_the_candidates_fit_as_scikit_learns():
+    features, costs = draw()
+    repeats = np.random.default_rng(0).integers(1, 4, 60)
+    samples, signs = Samples.of(features, costs * [1, -1, 1], repeats), np.array([1, -1, 1])
+    columns, repeated = scale(features.repeat(repeats, 0)), costs.repeat(repeats, 0)
+    means = repeated.mean(axis=0)
+    pairs = [
+        (ridge_path(samples, [0.1]), Ridge(0.1 * repeats.sum())),
+        (log_link_path(samples, "gamma", [0.1]), GammaRegressor(alpha=0.1, tol=1e-8)),
+        (log_link_path(samples, "poisson", [0.1]), PoissonRegressor(alpha=0.1, tol=1e-8)),
+    ]
+    for [ours], theirs in pairs:
+        expected = [theirs.fit(columns, y).predict(columns) for y in (repeated / means).T]
+        expected = np.transpose(expected) * means
+        inside = expected < costs.max()
+        found = ours.predict(features.repeat(repeats, 0)) * signs
+        np.testing.assert_allclose(found[inside], expected[inside], rtol=2e-3)
+
+
+def test_the_kernel_model_is_exact_when_every_row_is_a_centre():
+    features, costs = draw(30)
+    columns = scale(features) / np.sqrt(2)
+    kernel = (
+        np.exp(-cdist(columns, columns, "sqeuclidean") / 2) + KERNEL_SLOPE**2 * columns @ columns.T
+    )
+    centred = (np.eye(30) - 1 / 30) @ kernel @ (np.eye(30) - 1 / 30)
+    expected = costs.mean(0) + centred @ np.linalg.solve(centred + 0.3 * np.eye(30), costs)
+    [model] = kernel_path(
+        Samples.of(features, costs, np.ones(30)), 1, [0.01], np.random.default_rng(0)
+    )
+    np.testing.assert_allclose(model.predict(features), expected, atol=1e-4)
+
+
+def test_huber_ignores_outliers():
+    features, noise = np.random.default_rng(0).normal(size=(2, 200, 1))
+    costs = 2 * features + 0.1 * noise + 30 * (np.arange(200) % 40 == 0)[:, None]
+    [model] = huber_path(Samples.of(features, costs, np.ones(200)), [1e-5])
+    np.testing.assert_allclose(model.predict(np.array([[0.0], [1]])), [[0], [2]], atol=0.06)
+
+
+@pytest.mark.parametrize("per_item", [False, True])
+def test_it_repeats_and_is_saved_whole(tmp_path, per_item):
+    data, (features, _) = draw(per_item=per_item), draw(per_item=per_item, seed=1)
+    model = AutoPredictor(Simplex(3), cv=KFold(3, shuffle=True, random_state=1)).fit(*data)
+    table = board(model)
+    assert not table["dropped"].any()
+    assert table["weight"].sum() == pytest.approx(1)
+    assert table.loc["mean", "weight"] == 0
+    assert (table["gap"].between(table["gap_low"], table["gap_high"])).all()
+    model.save(tmp_path / "model.json")
+    loaded = load(tmp_path / "model.json")
+    pd.testing.assert_frame_equal(loaded.leaderboard_, model.leaderboard_)
+    unpickled = pickle.loads(pickle.dumps(model))
+    for other in (
+        load(tmp_path / "model.json"),
+        unpickled,
+        loaded.set_params(time_limit=1e6).fit(*data),
+    ):
+        np.testing.assert_array_equal(other.predict(features), model.predict(features))
+
+
+def test_the_means_gap_follows_the_folds_and_the_weights():
+    (features, costs), weights = draw(), np.arange(60) % 3
+    folds = list(TimeSeriesSplit(3).split(costs))
+    model = AutoPredictor(Simplex(3), cv=iter(folds)).fit(features, costs, weights)
+    choices = [np.average(costs[seen], 0, weights[seen]).argmin() for seen, _ in folds]
+    gaps = [costs[out, j] - costs[out].min(1) for j, (_, out) in zip(choices, folds, strict=True)]
+    expected = np.average(np.concatenate(gaps), weights=weights[15:])
+    assert (board(model).loc["mean", "gap"], model.n_judged_) == (pytest.approx(expected), 30)
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 7, 11])
+@pytest.mark.parametrize("in_time", [False, True])
+def test_a_study_has_folds_for_any_size(n, in_time):
+    _, folds = split(StudyFolds(5, in_time, 0), *draw(n), np.ones(n))
+    assert bool(folds) == (n > 1)
+    assert not in_time or all(seen.max() < held_out.min() for seen, held_out in folds)
+
+
+@pytest.mark.parametrize("n", [1, 2, 5, 10])
+@pytest.mark.parametrize("per_item", [False, True])
+def test_few_samples_of_constant_data(tmp_path, n, per_item):
+    features = np.ones_like(draw(n, per_item)[0])
+    model = AutoPredictor(Simplex(3), cv=2).fit(features, np.tile([2, 0, -1], (n, 1)))
+    model.save(tmp_path / "model.json")
+    np.testing.assert_allclose(load(tmp_path / "model.json").decide(features)[0], [0, 0, 1])
+
+
+def test_known_costs_and_a_quadratic_term_with_costs_of_both_signs():
+    problem = ConvexProgram(bounds=[(-2, 2)] * 4, Q=np.eye(4) + 1, known_costs={3: 1.0})
+    (features, costs), (later, actual) = draw(), draw(seed=1)
+    model = AutoPredictor(problem, cv=3).fit(features, np.log(costs))
+    assert board(model).loc["log_link", "dropped"] == "a cost takes both signs"
+    ideal = problem.gap(later @ [[1, -1, 0], [0, 0.5, -1]], np.log(actual)).mean()
+    assert -model.score(later, np.log(actual)) < 1.2 * ideal
+
+
+def test_a_candidate_whose_costs_have_no_optimum_is_dropped():
+    covering = ConvexProgram(A_ub=[[-1, -1, -1]], b_ub=[-1])  # a negative cost has no optimum
+    features, costs = draw()
+    model = AutoPredictor(covering, cv=3).fit(features, costs)
+    assert "no optimum" in board(model).loc["ridge", "dropped"]
+    assert model.decide(features).sum() == pytest.approx(60)
+    costs[41, 0] = -1
+    with pytest.raises(ValueError, match="row 41"):
+        model.fit(features, costs)
+
+
+def test_a_slow_problem_keeps_to_the_time_limit(monkeypatch):
+    """On a clock that only the solves advance, by a second each."""
+    solves = []
+    monkeypatch.setattr(time, "perf_counter", lambda: float(len(solves)))
+    problem = OracleProblem(lambda c: solves.append(c) or np.eye(3)[c.argmin()], 3)
+    model = AutoPredictor(problem, time_limit=400).fit(*draw(500))
+    assert len(solves) <= 400
+    assert 15 <= model.n_judged_ <= 30
+    assert "time_limit" in board(model).loc["spo_plus", "dropped"]
+    assert not board(model).drop("spo_plus")["dropped"].any()
+
+
+def test_with_no_time_only_the_mean_is_left(monkeypatch):
+    monkeypatch.setattr(time, "perf_counter", itertools.count().__next__)
+    features, costs = draw()
+    model = AutoPredictor(Simplex(3), time_limit=0.5).fit(features, costs)
+    np.testing.assert_allclose(model.predict(features[:1]), [costs.mean(axis=0)])
+    assert board(model).drop("mean")["dropped"].str.contains("time_limit").all()
+
+
+def test_ties_share_their_chances():
+    resampled = np.array([[0.0, 1, 1, 5], [0, 2, 2, 1], [3, 3, 3, 3]])
+    np.testing.assert_allclose(chances(resampled), [5 / 8, 3 / 8, 0])
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"time_limit": 0}, {"cv": 2.5}, {"cv": []}, {"cv": [([0], [99])]}, {"random_state": "a"}],
+)
+def test_bad_settings(setting):
+    with pytest.raises(ValueError, match=next(iter(setting))):
+        AutoPredictor(Simplex(3), **setting).fit(*draw())
