@@ -93,6 +93,7 @@ def products(times):
         (pd.bdate_range("2022-01-03", periods=25), "day", "2022-02-07"),
         (pd.date_range("2022-01-07", periods=5, freq="7D"), "week", "2022-02-07"),
         (pd.date_range("2022-01-31", periods=5, freq="ME"), "day", "2022-06"),
+        (range(44562, 44567), "day", "2022-01-06"),
         (range(8, 13), "day", "13"),
         (range(20220127, 20220132), "day", "2022-02-01"),
     ],

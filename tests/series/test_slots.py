@@ -35,6 +35,10 @@ def comma(price):
     return f"{price:.2f}".replace(".", ",")
 
 
+def serial(time):
+    return round((time.tz_localize(None) - pd.Timestamp("1899-12-30")) / (24 * HOUR), 5)
+
+
 def lines(header, row):
     return lambda prices: "\r\n".join([header, *(row(t, p) for t, p in prices.items())])
 
@@ -78,6 +82,10 @@ LAYOUTS = {
         "datetime_beginning_utc,datetime_beginning_ept,pnode_id,price",
         lambda t, p: f"{t.tz_convert('UTC'):%m/%d/%Y %I:%M:%S %p},{t:%m/%d/%Y %I:%M:%S %p},1,{p}",
     ),
+    "serial dates": lines(
+        "HOURUTC;HOURDK;price",
+        lambda t, p: f"{serial(t.tz_convert('UTC'))};{serial(t)};{p}".replace(".", ","),
+    ),
     "pandas": lines(",price", lambda t, p: f"{t},{p}"),
     "hour ending": lines("Date,HE,price", lambda t, p: f"{t:%F},{t.hour + 1},{p}"),
     "hour ending 24:00": lines("Date,Hour,price", lambda t, p: f"{t:%F},{t.hour + 1}:00,{p}"),
@@ -98,6 +106,8 @@ def test_every_layout_gives_the_same_days(table, layout):
     assert spring == (past.times[1], "02:00 is skipped by the clock, and was filled")
     assert autumn == (past.times[4], f"0{2 - (layout == 'PJM')}:00 came twice, and was averaged")
     assert [note.reason for note in past.left_out] == ["no rows"]
+    assert history(series, lags=[1]).times.tolist() == past.times[[1, 2, 4, 5]].tolist()
+    assert upcoming(series).times.tolist() == [str(np.datetime64(past.times[-1]) + 1)]
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ DATE = (
     rf"(?:[t, ]+{_CLOCK}\s*{_ZONE})?"
 )
 _DASH = "\N{EN DASH}|\N{EM DASH}"
+COMPACT_DATE = r"(?:18|19|20)\d\d[01]\d[0-3]\d(?:\.0+)?"
+SERIAL_DATE = r"[1-6]\d{4}(?:[.,]\d+)?"  # a spreadsheet's count of days
 # What may follow a time: its zone in brackets, and the end of a span, which is not read.
 _SPAN_END = rf"(?:\s*\(\w+\))?(?:[^\w:]*(?:[-/]|\bto\b|{_DASH}).*\d:\d\d.*)?"
 SPAN = DATE + _SPAN_END
@@ -56,17 +58,17 @@ def of_timestamps(times: pa.Array) -> Dates:
 def parse(text: Text, date_format: str | None, *, consecutive: bool = False) -> Dates:
     """With `consecutive`, days that follow one another settle the order of day and month."""
     encoded = text.dictionary_encode()  # a long table repeats each date for every ticker
-    cells = pd.Series(encoded.dictionary.to_pylist(), dtype="str")
-    parts = cells.str.normalize("NFKC").str.extract(_PARTS).fillna("")
+    cells = pd.Series(encoded.dictionary, dtype="str")
+    parts = pc.extract_regex(pc.utf8_normalize(encoded.dictionary, "NFKC"), _PARTS)
+    # Rows by the hour have few distinct days, and fewer times of day.
+    (day, which_day), (clock, which_clock), (zone, which_zone) = map(_distinct, parts.flatten())
     if date_format is None:
-        same_day, _ = parts.day.factorize()
-        first = ~parts.day.duplicated()
-        days = _any_format(cells[first], parts.day[first], consecutive)
-        days = days.iloc[same_day].reset_index(drop=True)
+        examples = cells[np.unique(which_day, return_index=True)[1]].reset_index(drop=True)
+        days = _any_format(examples, day, consecutive).to_numpy(_UNIT)[which_day]
     else:
-        days = _given_format(cells, parts.day, date_format)
-    local = days + _time_of_day(parts.clock)
-    if (unread := local.isna()).any():
+        days = _given_format(cells, day, which_day, date_format)
+    local = (days + _time_of_day(clock).to_numpy()[which_clock]).astype(_UNIT)
+    if (unread := np.isnat(local)).any():
         problem = "is not a date in the form of the others. If it is a date, set date_format"
         if date_format is not None:
             problem = f"does not match date_format {date_format!r}"
@@ -74,7 +76,12 @@ def parse(text: Text, date_format: str | None, *, consecutive: bool = False) -> 
             problem = "is not a date in a known form. Set date_format, such as '%d/%m/%Y'"
         raise DateError(cells[unread].iloc[0], problem)
     index = encoded.indices.to_numpy()
-    return Dates(local.to_numpy(_UNIT)[index], _offset(parts.zone)[index])
+    return Dates(local[index], _offset(zone)[which_zone][index])
+
+
+def _distinct(text: Text) -> tuple[pd.Series, Array]:
+    encoded = text.dictionary_encode()
+    return pd.Series(encoded.dictionary, dtype="str"), encoded.indices.to_numpy()
 
 
 def _read(text: pd.Series, *formats: str) -> pd.Series:
@@ -89,20 +96,24 @@ def _read(text: pd.Series, *formats: str) -> pd.Series:
     return dates
 
 
-def _given_format(cells: pd.Series, days: pd.Series, date_format: str) -> pd.Series:
+def _given_format(cells: pd.Series, days: pd.Series, which_day: Array, date_format: str) -> Array:
     if not isinstance(date_format, str) or "%" not in date_format:
         raise ValueError(f"date_format must be like '%d/%m/%Y', but is {date_format!r}")
     day_format = re.split(r"[T, ]*%[HIXz]", date_format)[0]
     try:
         dates = _read(days, day_format, "%Y-%m-%d")  # the ISO form is never in doubt
-        return dates if "%z" in date_format else dates.fillna(_read(cells, date_format))
+        dates = dates[which_day].reset_index(drop=True)
+        if "%z" not in date_format:
+            dates = dates.fillna(_read(cells[dates.isna()], date_format))
+        return dates.to_numpy(_UNIT)
     except (ValueError, re.error) as error:
         raise ValueError(f"date_format {date_format!r} is not a valid format: {error}") from None
 
 
 def _any_format(cells: pd.Series, days: pd.Series, consecutive: bool) -> pd.Series:
-    if days.str.fullmatch(r"[1-6]\d{4}(\.\d+)?").all():  # a spreadsheet's count of days
-        return pd.to_datetime(days.astype(float), unit="D", origin="1899-12-30").dt.round("s")
+    if days.str.fullmatch(SERIAL_DATE).all():
+        serials = days.str.replace(",", ".").astype(float)
+        return pd.to_datetime(serials, unit="D", origin="1899-12-30").dt.round("s")
     days = days.str.replace(f"(?i)^{_WEEKDAY}", "", regex=True)
     days = days.str.replace(r"^(\d{4})(\d\d)(\d\d)(?:\.0+)?$", r"\1-\2-\3", regex=True)
     days = days.str.replace(r"(?i)([a-z]{3})[a-z]+", r"\1", regex=True)

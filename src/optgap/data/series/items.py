@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from optgap.arguments import Array, one_of
+from optgap.data.readers.dates import COMPACT_DATE, SERIAL_DATE
 from optgap.data.readers.grid import MAX_CELLS, check_size, filled, matches
 from optgap.data.readers.sheet import Sheet
 from optgap.data.readers.table import Table
@@ -12,8 +13,6 @@ from optgap.data.series.rows import Rows, find_names
 from optgap.data.series.series import PERIOD_DAYS, Calendar, Note, Series, period_of
 from optgap.data.series.timeline import find_dates
 from optgap.labels import listed
-
-_COMPACT_DATE = r"(?:19|20)\d\d[01]\d[0-3]\d(?:\.0)?"
 
 
 def read_items(
@@ -75,7 +74,7 @@ def read_items(
 def _periods(sheet: Sheet, column: int, period: str, date_format: str | None) -> Array:
     """Each row's day, week or month, or its number."""
     is_count = date_format is None and sheet.is_numeric(column)
-    if is_count and not matches(sheet.text([column]), _COMPACT_DATE).all():
+    if is_count and not matches(sheet.text([column]), f"{COMPACT_DATE}|{SERIAL_DATE}").all():
         numbers = sheet.numbers([column])[:, 0]
         sheet.refuse(numbers % 1 != 0, [column], "is neither a date nor a whole number")
         return numbers.astype(int)

@@ -9,7 +9,6 @@ from optgap.arguments import Array
 
 PERIOD_DAYS = {"day": 1, "week": 7}
 EVERY_DAY = (True,) * 7
-_DAYS_TO_SHOW_CLOSING = 28
 
 
 class Note(NamedTuple):
@@ -37,10 +36,11 @@ class Calendar:
 
     @classmethod
     def of(cls, periods: Array, period: str) -> Self:
-        """A weekday is closed if four weeks or more of days have no row on it."""
+        """A weekday is closed if it has no row, though the table runs for four weeks on end."""
         if periods.dtype != "datetime64[D]":
             return cls()
-        if period == "week" or np.ptp(periods).astype(int) < _DAYS_TO_SHOW_CLOSING:
+        weeks = np.unique(period_of(periods, "week"))
+        if period == "week" or not (weeks[3:] - weeks[:-3] == np.timedelta64(3, "W")).any():
             return cls(PERIOD_DAYS[period])
         return cls(1, tuple(np.isin(range(7), weekday(periods)).tolist()))
 

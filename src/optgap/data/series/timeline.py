@@ -1,5 +1,6 @@
 """Which columns of a table give its rows' times, and what those are on the local clock."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -7,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from optgap.arguments import Array
-from optgap.data.readers.dates import SPAN
+from optgap.data.readers.dates import COMPACT_DATE, SERIAL_DATE, SPAN
 from optgap.data.readers.grid import matches
 from optgap.data.readers.sheet import Sheet
-from optgap.data.series.hours import find_hours, has_word, read_hours, says_end
+from optgap.data.series.hours import find_hours, read_hours, says_end
 from optgap.labels import listed
 
 _SAMPLE = 100  # rows by which a column is judged
-_DATE_NAME = r"date|datetime|datum|day|fecha|time|timestamp"
+_TIME_NAME = re.compile("(?i)dat[eu]|day|fecha|time|hour|period|week|month|year|start|^$")
 
 
 class Timeline(NamedTuple):
@@ -56,14 +57,19 @@ def find_dates(sheet: Sheet, candidates: list[int], *, has_hours: bool) -> int:
     """The column of dates: of several, one with the time of day, the start, and not in UTC."""
     head = replace(sheet, rows=sheet.rows[:_SAMPLE])
     found = [column for column in candidates if head.dated(column, SPAN).mean() > 0.5]
-    found = found or [i for i in candidates if has_word(sheet.names[i], _DATE_NAME)][:1]
+    named = [column for column in candidates if _TIME_NAME.search(sheet.names[column])]
+    as_number = f"{COMPACT_DATE}|{SERIAL_DATE}"
+    found = found or [i for i in named if head.dated(i, as_number).mean() > 0.5]
+    found = found or [column for column in named if sheet.names[column]][:1]
     if not found:
         raise sheet.header_error(f"found no column of dates. Set time. {sheet.listing()}")
 
     def drawbacks(column: int) -> tuple[bool, ...]:
         name, text = sheet.names[column], head.text([column])
         has_clock = matches(text, r"[^:]*[1-9]0?:\d\d.*").any()
-        in_utc = has_word(name, "utc|gmt") or matches(text, r".*(?:z|utc|\+00:?00)").all()
+        in_utc = bool(
+            re.search("(?i)utc|gmt", name) or matches(text, r".*(?:z|utc|\+00:?00)").all()
+        )
         return not (has_hours or has_clock), says_end(name), in_utc, not has_clock
 
     ranks = {column: drawbacks(column) for column in found}
