@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run setup test lint bench pins
+.PHONY: run setup test lint docs bench pins
 
 # ARGS goes to Snakemake: make ARGS="--configfile config/smoke.yaml"
 run: $(READY)
@@ -19,6 +19,11 @@ lint: $(READY)
 	$(BIN)/mypy
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
+
+docs: $(READY)
+	$(BIN)/python -m pip install --quiet -c envs/requirements.txt -c benchmarks/requirements.txt torch
+	$(BIN)/python -m optgap.sweep.reference
+	$(BIN)/python docs/api.py
 
 bench: export OMP_NUM_THREADS = 1
 bench: export OPENBLAS_NUM_THREADS = 1

@@ -3,7 +3,6 @@
 import importlib
 import inspect
 import re
-import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -54,24 +53,23 @@ def signature(function: Any) -> str:
 
 
 def markdown(thing: Any) -> str:
-    """From NumPy's style of docstring."""
-    summary, *sections = re.split(r"\n(\w+)\n-{4,}\n", inspect.getdoc(thing) or "")
-    parts = [prose(summary)]
-    for heading, body in zip(sections[::2], sections[1::2], strict=True):
-        if heading == "Examples":
-            parts.append(f"```pycon\n{body.strip()}\n```")
-        elif heading == "Notes":
-            parts.append(prose(body))
-        else:
-            items = re.findall(r"^(\S.*)\n((?:(?: +.*)?\n)*)", body + "\n", re.MULTILINE)
+    """From NumPy's style of docstring, a paragraph at a time."""
+    parts = []
+    for paragraph in (inspect.getdoc(thing) or "").split("\n\n"):
+        heading, body = re.fullmatch(r"(?:(\w+)\n-{4,}\n)?(.*)", paragraph, re.DOTALL).groups()
+        if body.startswith(">>>"):
+            parts.append(f"```pycon\n{body}\n```")
+        elif heading and (items := re.findall(r"^(\S.*)((?:\n +.*)+)", body, re.MULTILINE)):
             lines = [f"- `{key}`: {prose(' '.join(text.split()))}" for key, text in items]
             parts += [f"{heading}:", "\n".join(lines)]
+        else:
+            parts.append(prose(body))
     return "\n\n".join(parts)
 
 
 def prose(text: str) -> str:
     """Outside code and displayed formulas, * and | are mathematics and not markup."""
-    pieces = re.split(r"(`[^`]*`|^    .*$)", textwrap.dedent(text).strip(), flags=re.MULTILINE)
+    pieces = re.split(r"(`[^`]*`|^    .*$)", text, flags=re.MULTILINE)
     return "".join(p if i % 2 else re.sub(r"([*|<])", r"\\\1", p) for i, p in enumerate(pieces))
 
 
