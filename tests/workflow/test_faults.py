@@ -1,40 +1,59 @@
-"""After any fault, the same command again gives the tables of an unbroken run."""
+"""Real runs. After any fault, the same command again gives the tables of an unbroken one."""
 
 import os
 import resource
 import shlex
+import shutil
 import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
-import psutil
 import pytest
-from running import command, copy_of_project, finished, rows, snakemake
+from running import agenda_of, command, finished, rows, run_here, small, snakemake
+
+from optgap.sweep.fitting import fit_batches
+from optgap.sweep.jobs import Jobs
+from optgap.sweep.orders import Orders
+from optgap.sweep.store import JobError
 
 TABLE = "results/t/tables/multiclass.csv"
-CONFIG = {
-    "name": "t",
-    "studies": "multiclass",
-    "multiclass": {"methods": "ls", "n": [20, 4000], "instances": 2, "test_size": 200},
-}
+CONFIG = small(methods="own", n=[20, 4000]) | {"methods": {"own": {"estimator": "mine:make"}}}
+# Its second batch waits or fails when a file says so.
+MINE = """\
+import os, time
+from optgap.methods.mean import Mean
+
+class Own(Mean):
+    def fit(self, features, costs):
+        if len(costs) > 20 and os.path.exists("fail"):
+            raise KeyError("planted")
+        if len(costs) > 20 and os.path.exists("wait"):
+            os.rename("wait", "waiting")
+            while os.path.exists("waiting"):
+                time.sleep(0.02)
+        return super().fit(features, costs)
+
+def make(problem):
+    return Own()
+"""
 
 
-@pytest.fixture(scope="module")
-def unbroken(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("unbroken")
-    snakemake(folder, CONFIG, TABLE)
-    return rows(folder / TABLE, without=["seconds"])
+@pytest.fixture
+def unbroken(here):
+    Path("mine.py").write_text(MINE)
+    run_here(CONFIG | {"name": "unbroken"})
+    return rows("results/unbroken/tables/multiclass.csv", without=["seconds"])
 
 
 @contextmanager
-def in_its_second_fit(folder, **options):
-    """Start a run in a process group of its own, and give it with its second fit frozen."""
-    log = folder / "interrupted.log"
-    with log.open("w") as output:
+def in_its_second_batch(folder):
+    """Start a run in a process group of its own. Its one job has then stored one batch."""
+    Path("wait").touch()
+    with Path("interrupted.log").open("w") as output:
         run = subprocess.Popen(
-            command(folder, CONFIG, TABLE, **options),
-            cwd=folder,
+            command(folder, CONFIG, TABLE),
             stdout=output,
             stderr=output,
             start_new_session=True,
@@ -42,75 +61,54 @@ def in_its_second_fit(folder, **options):
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
     try:
-        while not (finished(log.read_text())["fit_and_score"] and (job := fitting_job(run))):
-            assert run.poll() is None, log.read_text()
-            time.sleep(0.02)
-        job.suspend()
-        yield run, job
+        while not Path("waiting").exists():
+            assert run.poll() is None, Path("interrupted.log").read_text()
+            time.sleep(0.05)
+        yield run
     finally:
         with suppress(ProcessLookupError):
             os.killpg(run.pid, signal.SIGKILL)
         run.wait()
 
 
-def fitting_job(run):
-    with suppress(psutil.NoSuchProcess):
-        for child in psutil.Process(run.pid).children(recursive=True):
-            if any(word.endswith("fit_and_score.py") for word in child.cmdline()):
-                return child
-    return None
+def assert_only_the_second_batch_is_left(unbroken):
+    assert not Path(TABLE).exists()
+    assert [planned.batch.cell["n"] for planned in agenda_of(CONFIG).fits()] == [4000]
+    run_here(CONFIG)
+    assert rows(TABLE, without=["seconds"]) == unbroken
 
 
-def assert_resumes(folder, unbroken):
-    assert not (folder / TABLE).exists()
-    assert finished(snakemake(folder, CONFIG, TABLE))["fit_and_score"] == 1
-    assert rows(folder / TABLE, without=["seconds"]) == unbroken
-    assert not list(folder.glob("results/**/.partial-*"))
-
-
-def test_ctrl_c(tmp_path, unbroken):
-    with in_its_second_fit(tmp_path) as (run, job):
+def test_ctrl_c(here, unbroken):
+    with in_its_second_batch(here) as run:
         os.killpg(run.pid, signal.SIGINT)
-        with suppress(psutil.NoSuchProcess):
-            job.resume()
         assert run.wait(timeout=120) != 0
-    assert_resumes(tmp_path, unbroken)
+    assert "Traceback" not in Path("interrupted.log").read_text()
+    assert not list(here.glob("results/**/.partial-*"))
+    assert_only_the_second_batch_is_left(unbroken)
 
 
-def test_a_killed_job(tmp_path, unbroken):
-    with in_its_second_fit(tmp_path) as (run, job):
-        job.kill()
-        assert run.wait(timeout=120) != 0
-    leftover = tmp_path / "results/t/fits/multiclass/.partial-killed/ls"
-    leftover.mkdir(parents=True)
-    (leftover / "multiclass.csv").write_text("m,k\n4,")
-    assert_resumes(tmp_path, unbroken)
-
-
-def test_a_live_run_keeps_its_folder_and_a_killed_one_does_not(tmp_path, unbroken):
-    with in_its_second_fit(tmp_path) as (run, job):
-        refusal = snakemake(tmp_path, CONFIG, TABLE, succeeds=False)
+def test_a_live_run_keeps_its_folder_and_a_killed_one_does_not(here, unbroken):
+    with in_its_second_batch(here) as run:
+        refusal = snakemake(here, CONFIG, TABLE, succeeds=False)
         assert "Another run is writing to results/t" in refusal
         assert "Traceback" not in refusal
         assert not finished(refusal)
 
-        run.kill()
+        run.kill()  # its job lives on, and must do no harm when it ends
         run.wait()
-        assert_resumes(tmp_path, unbroken)
-
-        # The job has outlived its Snakemake, and must do no harm when it ends.
-        job.resume()
-        while job.is_running() and job.status() != psutil.STATUS_ZOMBIE:
+        assert "Already stored: 3." in snakemake(here, CONFIG, TABLE)
+        assert not list(here.glob("results/**/.partial-*"))
+        Path("waiting").unlink()
+        while "No such file" not in Path("interrupted.log").read_text():
             time.sleep(0.05)
-    snakemake(tmp_path, CONFIG, TABLE, "--forcerun", "join_table")
-    assert rows(tmp_path / TABLE, without=["seconds"]) == unbroken
+    assert rows(TABLE, without=["seconds"]) == unbroken
+    assert not agenda_of(CONFIG).tables
 
 
-def test_no_room_to_write(tmp_path, unbroken):
+def test_no_room_to_write(here, unbroken):
     # A limit on the size of a file stops a write halfway as a full disk does, and needs no root.
     full = subprocess.run(
-        command(tmp_path, CONFIG, TABLE, "--keep-going"),
-        cwd=tmp_path,
+        command(here, CONFIG, TABLE),
         capture_output=True,
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000)),
@@ -118,36 +116,56 @@ def test_no_room_to_write(tmp_path, unbroken):
     assert full.returncode != 0
     assert "No room to write the results" in full.stdout
     assert "Traceback" not in full.stdout
-    assert_resumes(tmp_path, unbroken)
+    assert_only_the_second_batch_is_left(unbroken)
 
 
-def test_code_edited_during_a_run_is_not_stored_as_the_old_code(tmp_path):
-    root = copy_of_project(tmp_path / "project")
-    with in_its_second_fit(tmp_path, root=root) as (run, job):
-        with (root / "src/optgap/studies/multiclass.py").open("a") as code:
-            code.write("TIE = 1e9\n")
-        job.resume()
-        assert run.wait(timeout=120) != 0
-    assert "The code has changed" in (tmp_path / "interrupted.log").read_text()
-    assert len(list(tmp_path.glob("results/t/fits/multiclass/*"))) == 1
-
-
-def test_a_failed_fit_says_where_and_how_to_run_it_alone(tmp_path):
-    root = copy_of_project(tmp_path / "my project")
-    with (root / "src/optgap/studies/multiclass.py").open("a") as code:
-        code.write(
-            "def fail_once(case, drawn, method, run=STUDY.run):\n"
-            "    assert case.streams.instance != 1, 'planted fault'\n"
-            "    return run(case, drawn, method)\n"
-            "STUDY.run = staticmethod(fail_once)\n"
-        )
-    config = CONFIG | {"multiclass": CONFIG["multiclass"] | {"n": 20}}
-    output = snakemake(tmp_path, config, TABLE, root=root, succeeds=False)
-    cell = "m=4, k=4, intercept=False, n=20, test_size=200"
-    assert f"ls fit failed in study multiclass, cell {cell}, instance 1: planted fault" in output
-    assert not list(tmp_path.glob("results/t/fits/*/*"))
+def test_a_failed_fit_says_where_keeps_its_log_and_can_be_run_alone(here, unbroken):
+    Path("fail").touch()
+    output = snakemake(here, CONFIG, TABLE, succeeds=False)
+    message = (
+        "The own fit failed in study multiclass, cell m=4, k=4, intercept=False, n=4000, "
+        "test_size=200, instance 0: KeyError: 'planted' (mine.py, line 7)"
+    )
+    [log] = here.glob("results/t/logs/fit_and_score/*/*")
+    assert message in output
+    assert message in log.read_text()
 
     alone = shlex.split(output.split("with a traceback:\n")[1].splitlines()[0])
-    rerun = subprocess.run(alone, cwd=tmp_path, capture_output=True, text=True)
-    assert "in fail_once" in rerun.stderr
-    assert "AssertionError: planted fault" in rerun.stderr
+    assert "line 7, in fit" in subprocess.run(alone, capture_output=True, text=True).stderr
+    Path("fail").unlink()
+    assert_only_the_second_batch_is_left(unbroken)
+
+
+@pytest.mark.parametrize("keep_going", [False, True])
+def test_a_job_passes_a_failure_only_if_the_run_keeps_going(here, unbroken, keep_going):
+    Path("fail").touch()
+    agenda = agenda_of(CONFIG | small(methods="own", n=[30, 40]))
+    orders = Orders.read(Jobs(agenda, keep_going=keep_going).write_orders())
+    assert len(list(fit_batches(orders, "multiclass-1"))) == 1 + keep_going
+
+
+def test_code_edited_during_a_run_is_not_stored_as_the_old_code(here, unbroken):
+    orders = Orders.read(Jobs(agenda_of(CONFIG)).write_orders())
+    Path("mine.py").write_text(f"{MINE}EDITED = 1\n")
+    with pytest.raises(JobError, match=r"The code has changed since this run began: .*mine\.py"):
+        list(fit_batches(orders, "multiclass-1"))
+    assert not Path("results/t/fits").exists()
+
+    Path("mine.py").write_text(f"{MINE}# a comment\n")
+    assert not list(fit_batches(orders, "multiclass-1"))
+
+
+def test_snakemake_follows_the_checks_with_or_without_its_records(here, unbroken):
+    batch = run_here(CONFIG).tables["multiclass"][0]
+    Path(batch, "multiclass.csv").write_text("")
+    os.utime(TABLE, (time.time() + 1000,) * 2)
+    shutil.rmtree(".snakemake")
+
+    output = snakemake(here, CONFIG, TABLE)
+    assert f"{batch} is damaged" in output
+    assert finished(output) == {"fit_and_score": 1, "join_table": 1}
+    assert rows(TABLE, without=["seconds"]) == unbroken
+
+    before = {row["seconds"] for row in rows(TABLE)}
+    assert "replaces 6 stored fits" in snakemake(here, CONFIG, TABLE, "--forceall")
+    assert before.isdisjoint(row["seconds"] for row in rows(TABLE))

@@ -9,7 +9,7 @@ from running import small
 from optgap.losses.catalogue import LOSSES
 from optgap.resources import PACKAGE
 from optgap.studies.study import Step
-from optgap.sweep import fingerprint, syntax
+from optgap.sweep import fingerprint, imports, syntax
 from optgap.sweep.config import load
 from optgap.sweep.plan import Plan
 
@@ -57,7 +57,7 @@ def test_the_meaning_is_the_same_under_every_python(here):
 def code(here, monkeypatch):
     """A copy of optgap to edit, and a user's method that is spread over several files."""
     copy = shutil.copytree(PACKAGE, here / "copy", ignore=shutil.ignore_patterns("__pycache__"))
-    for module in (fingerprint, syntax):
+    for module in (imports, syntax):
         monkeypatch.setattr(module, "PACKAGE", copy)
     (here / "helpers").mkdir()
     files = {
@@ -108,11 +108,13 @@ def test_a_new_loss_method_or_problem_reaches_nothing(code, monkeypatch):
     assert folders() == before
 
 
-def test_a_label_redraws_the_figures_and_refits_nothing(code):
-    shown = fingerprint.code_digest("optgap.methods.mean")
+def test_a_label_redraws_the_figures_and_refits_nothing(code, monkeypatch):
+    monkeypatch.setattr(fingerprint, "_imports", imports.Imports)
+    figures_digest = fingerprint.code_digest.__wrapped__  # a run reads the code only once
+    shown = figures_digest("optgap.methods.mean")
     assert not reached_by(code / "methods/mean.py", "Mean cost", "Average")
     assert not reached_by(code / "methods/mean.py", "the mean cost", "the average")
-    assert fingerprint.code_digest("optgap.methods.mean") != shown
+    assert figures_digest("optgap.methods.mean") != shown
 
     labelled = {"near": OWN["near"] | {"label": "Near", "colour": "#123456"}}
     plan = Plan(load(small(methods="near") | {"methods": labelled}))
@@ -124,7 +126,7 @@ def test_the_users_modules_are_code_of_their_method_alone(code, here):
         assert reached_by(here / name) == {"near"}
     assert not reached_by(here / "helpers/unused.py")
     assert not reached_by(here / "mine.py", new="# a comment\n")
-    assert not [file for file in fingerprint.code_of("mine:make").files if "numpy" in file]
+    assert "numpy" not in {module.name for module in imports.Imports().reach(["mine:make"])}
 
 
 def test_a_steps_folder_follows_the_users_code_and_the_seed(code, here, monkeypatch):

@@ -11,6 +11,7 @@ from running import ROOT
 from optgap.resources import DEFAULT_CONFIG
 from optgap.sweep import reference
 from optgap.sweep.config import load
+from optgap.sweep.own_methods import OwnMethod
 
 
 def test_the_schema_and_the_key_reference_are_up_to_date():
@@ -46,3 +47,11 @@ def test_the_conda_environment_pins_what_jobs_need():
     extras = project["optional-dependencies"]
     needed = {re.split("[<>=]", one)[0] for one in project["dependencies"] + extras["market"]}
     assert needed - {"snakemake"} <= {pin.split("==")[0] for pin in pins}
+
+
+def test_the_keys_of_a_users_method_are_described():
+    page = reference.generated_files()[reference.README]
+    section = page.partition("## `methods.<name>`")[2].partition("\n## ")[0]
+    for key in OwnMethod.model_fields:
+        assert f"| `{key}` |" in section
+        assert f"## <name>.{key}: " in reference.commented_config()

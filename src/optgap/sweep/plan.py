@@ -11,16 +11,19 @@ from typing import Any
 from optgap.files import checksum
 from optgap.methods.contender import Contender
 from optgap.resources import ROOT, SNAPSHOT
+from optgap.studies.registry import STUDIES
 from optgap.studies.settings import Cell
 from optgap.studies.study import Step, Study
 from optgap.sweep.batch import Batch
 from optgap.sweep.config import ConfigError, Run
-from optgap.sweep.fingerprint import Code, code_of, digest, method_code, study_code
+from optgap.sweep.fingerprint import digest, meaning_of, modules_of
+from optgap.sweep.imports import Imports, Module
 from optgap.sweep.store import BatchName, names_in
 
 MAX_FITS = 2_000_000
 MAX_BATCHES = 50_000
 BATCH_SECONDS = 60
+TRAINING = ("optgap.losses.", "optgap.solvers.", "optgap.predictors.", "optgap.methods.")
 
 
 @dataclass(frozen=True)
@@ -91,14 +94,15 @@ class Plan:
         self.sources: dict[str, dict[str, list[str]]] = {}  # as in `Orders`
         self.checksums: dict[str, str] = {}
         self._stored, self._checksum = cache(_stored_batches), cache(_input_checksum)
-        self._code_of = cache(code_of)
+        self._reach = cache(Imports().reach)
         for name, study in config.chosen().items():
             self._add_study(name, study)
 
     def _add_study(self, name: str, study: Study) -> None:
-        drawing, scoring = study_code(name, drawing_only=True).digest(), study_code(name)
+        code = (STUDIES[name], Batch.__module__)
+        drawing = meaning_of(self._reach(code, TRAINING))
         methods = [
-            (method, Pace.of(study, method), self._add_sources(scoring | method_code(method)))
+            (method, Pace.of(study, method), self._add_sources(*code, *modules_of(method)))
             for method in self.config.contenders(study)
         ]
         self.batches[name] = [
@@ -112,8 +116,9 @@ class Plan:
         self.tables_of[name] = list(tables)
         self.figures |= dict.fromkeys(study.figures(), name)
 
-    def _add_sources(self, code: Code) -> str:
-        self.sources[key := code.digest()] = code.files
+    def _add_sources(self, *names: str) -> str:
+        modules = self._reach(names)
+        self.sources[key := meaning_of(modules)] = _files_of(modules)
         return key
 
     def _add_step(self, step: Step) -> str:
@@ -129,10 +134,10 @@ class Plan:
                 files[str(source)] = [contents[key], ""]
         arguments = step.arguments | ({"seed": self.config.seed} if step.seeded else {})
         settings = digest(step.function, arguments, contents)
-        code = self._code_of(step.function, *step.user_code)
-        made_by = digest(code.meanings, [_made_by(folder) for folder in needs])
+        code = self._reach((step.function, *step.user_code))
+        made_by = digest(meaning_of(code), [_made_by(folder) for folder in needs])
         folder = f"{self.root}/data/{step.rule}/{settings}-{made_by}"
-        self.sources[folder] = code.files | files
+        self.sources[folder] = _files_of(code) | files
         self.steps[folder] = PlannedStep(
             step.rule, step.function, arguments, paths, needs, settings
         )
@@ -158,6 +163,10 @@ class Plan:
                 batch = Batch(name, seed, cell, data, first, stop, f"{drawn}-{first}-{stop}")
                 fitted = replace(batch, method=how, fits=fits)
                 yield PlannedBatch(fitted, pace, sources, (first, stop) in own, others)
+
+
+def _files_of(modules: list[Module]) -> dict[str, list[str]]:
+    return {str(one.path): [one.source.checksum, one.source.meaning] for one in modules}
 
 
 def _made_by(step_folder: str) -> str:
