@@ -9,13 +9,21 @@ from optgap.problems.problem import Problem
 
 @dataclass(frozen=True)
 class SpoPlus(ConvexLoss):
-    """gap(c, 2d - c) for a prediction d of the costs c. It is convex, and at least gap(d, c)."""
+    """gap(c, 2d - c) for a prediction d of the costs c. It is convex, and at least gap(d, c).
+
+    For a minimum, 2 (x*(c) - x*(2d - c)) is a subgradient.
+
+    >>> import numpy as np
+    >>> from optgap import Simplex
+    >>> SpoPlus().value(Simplex(2), np.array([[3.0, 2.0]]), np.array([[1.0, 2.0]]))
+    array([3.])
+    """
 
     def value(self, problem: Problem, predicted: Array, costs: Array) -> Array:
         return self.value_and_gradient(problem, predicted, costs)[0]
 
     def gradient(self, problem: Problem, predicted: Array, costs: Array) -> Array:
-        return self.value_and_gradient(problem, predicted, costs)[1]
+        return 2 * problem.cost_slopes(problem.best(costs) - problem.decide(2 * predicted - costs))
 
     def value_and_gradient(
         self, problem: Problem, predicted: Array, costs: Array

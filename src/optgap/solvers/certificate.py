@@ -17,13 +17,16 @@ class Certificate:
     objective
         The mean training loss plus any penalty, recomputed from the coefficients.
     bound
-        No coefficients reach an objective below this. For the MILP, none within its box.
+        No coefficients reach an objective below this. For the MILP, none within its box. After
+        gradient steps it is 0 for a convex loss, and else minus infinity.
     status
-        "optimal", or for the MILP also "time_limit" or "work_limit".
+        "optimal" if the bound is within `tol` of the objective. "time_limit", or for the MILP also
+        "work_limit", if a limit prevented that. "heuristic" if gradient steps came to their end,
+        which claims no optimum.
     solver, seconds
-        The route that gave the answer, and the time of the whole fit.
+        The solver that gave the answer, and the time of the whole fit.
     fallback
-        Why `solver="auto"` left its first route, or None.
+        Why `solver="auto"` left its first choice, or None.
     start_objective
         The objective of the MILP's first incumbent, or None.
     """

@@ -37,15 +37,6 @@ def obstacle(training: Training) -> str | None:
     return f"it would need {needed / 1e9:.0f} GB" if needed > MAX_BYTES else None
 
 
-def estimated_seconds(training: Training) -> float:
-    """Roughly, on one thread, and leaving out the oracle's own time."""
-    if obstacle(training):
-        return np.inf
-    (n, m), size = training.costs.shape, training.guess.size
-    steps = 60 + 60 * min(size / n, 5)
-    return steps * (3e-4 + size**3 / 1e11 + size**2 / 2e8 + n * m / 3e7)
-
-
 def solve(training: Training) -> Fit:
     """Among equal optima it stays near least squares."""
     try:
@@ -75,22 +66,22 @@ class _Search:
             missed = self._add(tangents)
             distance = (missed + gap) / (self.objective or first)
             progress.step(gap=min(distance, 1.0))
-            if distance <= training.controls.tol or self._is_almost_zero() or training.is_late:
-                solved = self._prove()
-                if training.is_tight(self.objective, self.bound):
-                    self._make_sparse(solved)
-                    return training.fit(self.weights, self.objective, self.bound, "optimal", NAME)
             if training.is_late or distance < 1e-3 * ROUNDING:
                 break
+            is_close = distance <= training.controls.tol or self._is_almost_zero()
+            if is_close and (fitted := self._certified()):
+                return fitted
             # Solve the master only about as exactly as its cuts match the loss.
             gap = float(np.clip(missed / 5, gap / 10, 2 * gap))
             self._advance(gap)
             self._use_pool(gap)
-            if not training.is_late:
-                tangents = self._probe()
+            if training.is_late:
+                break
+            tangents = self._probe()
+        if fitted := self._certified():
+            return fitted
         if training.is_late:
             return training.at_limit(NAME, self.weights, self.bound, self.objective)
-        self._prove()
         raise SolverError(
             f"{NAME} could not certify its fit: the objective is {self.objective:.10g}, and the "
             f"bound {self.bound:.10g}. A larger tol asks for less"
@@ -153,6 +144,13 @@ class _Search:
             with suppress(NotFiniteError, UnboundedError):
                 self._evaluate(0 * self.weights)
         return self.training.is_tight(self.objective, self.bound)
+
+    def _certified(self) -> Fit | None:
+        solved = self._prove()
+        if not self.training.is_tight(self.objective, self.bound):
+            return None
+        self._make_sparse(solved)
+        return self.training.fit(self.weights, self.objective, self.bound, "optimal", NAME)
 
     def _prove(self) -> Master:
         """Solve a copy of the master to the end, for its bound. That may take a little overtime."""

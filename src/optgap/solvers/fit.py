@@ -9,13 +9,16 @@ from typing import Any
 import numpy as np
 
 from optgap.arguments import Array, count, finite_array, one_of, positive, truth_value
+from optgap.errors import SolverError
 from optgap.losses.catalogue import loss_named
 from optgap.losses.reg import RegularizedGap
 from optgap.problems.problem import Problem, check_problem
+from optgap.solvers import closed_form
 from optgap.solvers.certificate import Fit
 from optgap.solvers.convex_routes import fit_convex
 from optgap.solvers.design import design_of
-from optgap.solvers.training import Controls, Route, Training, first_answer
+from optgap.solvers.estimate import estimated_seconds
+from optgap.solvers.training import Controls, Route, Training, after, first_answer
 
 SOLVERS = ("auto", "highs", "pyomo-highs", "pyomo-gurobi")
 STARTS = ("descent", "ls", "none")
@@ -44,12 +47,39 @@ def fit(
     alpha, penalty = positive("alpha", alpha, or_zero=True), one_of("penalty", penalty, PENALTIES)
     design = design_of(features, fit_intercept, alpha, penalty, shares)
     training = Training(problem, loss_named(loss), features, design, costs, checked)
-    if training.loss.has_max_form(problem):
-        fitted = fit_convex(training)
-    else:
-        fitted = first_answer(training, _routes(training))
+    must_answer = training.loss.convex and (checked.solver, checked.on_limit) == ("auto", "keep")
+    fitted = _exact_or_steps(training) if must_answer else _solve(training)
     seconds = time.perf_counter() - checked.began
     return replace(fitted, certificate=replace(fitted.certificate, seconds=seconds))
+
+
+def _solve(training: Training) -> Fit:
+    if training.loss.has_max_form(training.problem):
+        return fit_convex(training)
+    return first_answer(training, _routes(training))
+
+
+def _exact_or_steps(training: Training) -> Fit:
+    """Take gradient steps if exact training fails, or has no hope of ending in time."""
+    from optgap.solvers import gradient_steps
+
+    needed, limit = _needed_seconds(training), training.controls.time_limit or np.inf
+    try:
+        if needed <= limit:
+            return _solve(training)
+        reason, status = f"exact training would take about {needed:.2g} s", "time_limit"
+    except SolverError as error:
+        reason, status = str(error), None
+    fitted = after([reason], first_answer(training, [gradient_steps]))
+    certificate = replace(fitted.certificate, status=status or fitted.certificate.status)
+    return replace(fitted, certificate=certificate)
+
+
+def _needed_seconds(training: Training) -> float:
+    problem, loss, shape = training.problem, training.loss, training.features.shape
+    if loss.has_max_form(problem) and not closed_form.obstacle(training):
+        return 0.0
+    return estimated_seconds(problem, loss, shape[0], shape[-1], per_item=len(shape) == 3)
 
 
 def _routes(training: Training) -> Iterator[Route]:

@@ -19,6 +19,7 @@ from optgap.solvers.design import Design, ItemDesign
 ATTRACTION = 0.01
 NEW_MIX = 0.2
 TO_BOUNDARY = 0.99
+CUTS_PER_SAMPLE, CUTS_PER_WEIGHT = 30, 10
 
 
 class Master:
@@ -74,7 +75,7 @@ class Master:
         masses, least = mix / slack, gap / per_sample
         totals = np.add.reduceat(masses, self.starts)
         attraction = self.stiffness * least
-        factor = self._factor(masses, self.ridge + attraction)
+        factor = self._factor(masses, attraction)
         force = self.ridge * weights + attraction * (weights - self.guess.ravel())
 
         def direction(products: Array | float) -> tuple[Array, Array, Array]:
@@ -124,7 +125,8 @@ class Master:
 
     def _stale(self, size: int) -> Array:
         """Idle cuts steady the weights, so they go only when they are many."""
-        stale, most = np.zeros(size, dtype=bool), 30 * len(self.design) + 10 * self.guess.size
+        stale = np.zeros(size, dtype=bool)
+        most = CUTS_PER_SAMPLE * len(self.design) + CUTS_PER_WEIGHT * self.guess.size
         if len(self.cuts) > most:
             mix = self.mix[: len(self.cuts)].copy()
             mix[self.cuts.starts] = np.inf  # each sample's first cut keeps the program bounded
@@ -146,15 +148,15 @@ class Master:
         gradient[self.has_lasso] += self.lasso * (of_lasso[::2] - of_lasso[1::2])
         return gradient
 
-    def _factor(self, masses: Array, curvature: Array) -> Array:
+    def _factor(self, masses: Array, attraction: float) -> Array:
         """Cholesky's factor of the Schur complement."""
         of_cuts, of_lasso = np.split(masses * self.shares, [len(self.cuts)])
-        matrix = scatter_matrix(self.cuts.starts, self.lifted, of_cuts, self.columns)
-        diagonal = matrix.diagonal() + curvature
-        diagonal[self.has_lasso] += 4 * self.lasso**2 / (1 / of_lasso[::2] + 1 / of_lasso[1::2])
+        curvature = self.ridge + attraction
+        curvature[self.has_lasso] += 4 * self.lasso**2 / (1 / of_lasso[::2] + 1 / of_lasso[1::2])
         for rounding in (1e-13, 1e-10, 1e-7):
-            np.fill_diagonal(matrix, diagonal * (1 + rounding))
-            factor, failed = lapack.dpotrf(matrix.T, clean=False)
+            matrix = scatter_matrix(self.cuts.starts, self.lifted, of_cuts, self.columns)
+            np.fill_diagonal(matrix, (matrix.diagonal() + curvature) * (1 + rounding))
+            factor, failed = lapack.dpotrf(matrix.T, clean=False, overwrite_a=True)
             if not failed:
                 return factor
         raise SolverError("the master program broke down")

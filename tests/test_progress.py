@@ -1,0 +1,57 @@
+import io
+import threading
+
+import numpy as np
+import pytest
+
+from optgap import OracleProblem, progress
+from optgap.solvers.fit import fit
+
+FEATURES, COSTS = np.random.default_rng(0).normal(size=(2, 20, 3))
+
+
+class Stream(io.StringIO):
+    def __init__(self, is_terminal):
+        super().__init__()
+        self.isatty, self.has_gap = lambda: is_terminal, threading.Event()
+
+    def write(self, text):
+        if "gap" in text:
+            self.has_gap.set()
+        return super().write(text)
+
+
+def least(costs):
+    return np.eye(3)[costs.argmin()]
+
+
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_a_long_fit_shows_its_solver_iterations_and_gap(monkeypatch, is_terminal):
+    def waiting(costs):
+        if progress._current.get().steps:
+            assert stream.has_gap.wait(60)
+        return least(costs)
+
+    monkeypatch.setattr("sys.stderr", stream := Stream(is_terminal))
+    for name, seconds in {"QUIET_SECONDS": 0, "LOG_SECONDS": 0, "REDRAW_SECONDS": 0.01}.items():
+        monkeypatch.setattr(progress, name, seconds)
+    fit(OracleProblem(waiting, 3), FEATURES, COSTS)
+    shown = stream.getvalue()
+    assert "optgap: cutting-planes, 00:" in shown
+    assert "iteration 1, gap 1.0e+00" in shown
+    assert ("\r" in shown, "\n" in shown) == (is_terminal, not is_terminal)
+
+
+def test_a_short_fit_is_silent(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "QUIET_SECONDS", np.inf)
+    fit(OracleProblem(least, 3), FEATURES, COSTS)
+    assert capsys.readouterr() == ("", "")
+
+
+def test_an_interrupt_stops_even_a_fit_that_must_answer():
+    def interrupted(costs):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fit(OracleProblem(interrupted, 3), FEATURES, COSTS, on_limit="keep")
+    assert progress._display.tasks == []
