@@ -18,7 +18,7 @@ from optgap.losses.loss import NotFiniteError
 from optgap.solvers.certificate import Fit
 from optgap.solvers.cuts import Cuts
 from optgap.solvers.master import Master
-from optgap.solvers.tangents import Pool, tangents_of
+from optgap.solvers.tangents import PooledTangents, tangents_of
 from optgap.solvers.training import Training
 
 NAME = "cutting-planes"
@@ -128,10 +128,10 @@ class _Search:
 
     def _use_pool(self, gap: float) -> None:
         """Cut with old decisions while that is enough. It spares the oracle."""
-        if isinstance(pool := self.tangents, Pool):
+        if isinstance(self.tangents, PooledTangents):
             for _ in range(MAX_POOL_ROUNDS):
                 predicted = self.design.predict(self.master.weights)
-                tangents = Cuts.tangents(predicted, *pool.pooled(predicted))
+                tangents = Cuts.tangents(predicted, *self.tangents.pooled(predicted))
                 if self.training.is_late or not self._add(tangents, at_least=gap / 2):
                     return
                 self._advance(gap)

@@ -4,6 +4,7 @@ import numpy as np
 
 from optgap.arguments import Array
 from optgap.errors import SolverError
+from optgap.losses.decisions import DecisionPool
 from optgap.losses.loss import checked
 from optgap.losses.spo_plus import SpoPlus
 from optgap.problems.problem import rise
@@ -14,7 +15,7 @@ MAX_COMPARISONS = 1_000_000  # of a sample with a pooled decision, in one pass
 
 
 def tangents_of(training: Training) -> "Tangents":
-    return Pool(training) if type(training.loss) is SpoPlus else Tangents(training)
+    return (PooledTangents if type(training.loss) is SpoPlus else Tangents)(training)
 
 
 class Tangents:
@@ -42,30 +43,29 @@ class Tangents:
         )
 
 
-class Pool(Tangents):
-    """Those of SPO+. A decision for one sample is feasible for all, so the latest are kept."""
+class PooledTangents(Tangents):
+    """Those of SPO+, for which the oracle's decision for one sample gives a cut for every other."""
 
     def __init__(self, training: Training) -> None:
         super().__init__(training)
         self.best = self.problem.best(self.costs)
-        self.capacity = min(MAX_DECISIONS, max(MAX_COMPARISONS // len(self.costs), 50))
-        self._held: dict[bytes, Array] = {}
-        self._add(self.best)
+        capacity = min(MAX_DECISIONS, max(MAX_COMPARISONS // len(self.costs), 50))
+        self.pool = DecisionPool(self.problem, self.best, capacity)
 
     def exact(self, predicted: Array) -> tuple[Array, Array]:
         """From the oracle. Each `excess` raises if another decision beats one of its answers."""
         problem, reflected = self.problem, 2 * predicted - self.costs
         rivals = problem.decide(reflected)
-        self._add(rivals)
+        self.pool.add(rivals)
         problem.excess(rivals, self.best, self.costs)
-        problem.excess(self._best_for(self.costs), self.best, self.costs)
-        problem.excess(self._best_for(reflected), rivals, reflected)
+        problem.excess(self.pool.best_for(self.costs), self.best, self.costs)
+        problem.excess(self.pool.best_for(reflected), rivals, reflected)
         return problem.excess(self.best, rivals, reflected), self._gradients(rivals)
 
     def pooled(self, predicted: Array) -> tuple[Array, Array]:
         """Without the oracle: as if the pool held all decisions. These too lie below SPO+."""
         problem, reflected = self.problem, 2 * predicted - self.costs
-        rivals = self._best_for(reflected)
+        rivals = self.pool.best_for(reflected)
         values = rise(problem.linear_term(reflected), problem.hessian, rivals, self.best)
         return values, self._gradients(rivals)
 
@@ -77,18 +77,3 @@ class Pool(Tangents):
 
     def _gradients(self, rivals: Array) -> Array:
         return 2 * self.problem.cost_slopes(self.best - rivals)
-
-    def _add(self, decisions: Array) -> None:
-        for decision in decisions[-self.capacity :].copy():
-            key = decision.tobytes()
-            self._held[key] = self._held.pop(key, decision)
-        self._held = dict(list(self._held.items())[-self.capacity :])
-        self._decisions = np.array(list(self._held.values()))
-        problem, origin = self.problem, np.zeros_like(self._decisions)
-        self._paid = problem.cost_slopes(self._decisions)
-        self._fixed = rise(origin + problem.known, problem.hessian, origin, self._decisions)
-
-    def _best_for(self, costs: Array) -> Array:
-        objectives = costs @ self._paid.T
-        objectives += self._fixed
-        return self._decisions[objectives.argmin(axis=1)]
