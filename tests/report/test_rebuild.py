@@ -56,6 +56,16 @@ def test_a_missing_or_cut_table_is_named_and_nothing_is_drawn(root, table, cut):
     assert not (root / "figures").exists()
 
 
+def test_a_cut_table_is_joined_again_where_the_batches_are_there(tmp_path, monkeypatch):
+    monkeypatch.setattr("optgap.report.rebuild._write", lambda *_: None)
+    monkeypatch.setattr("optgap.report.rebuild.last_lines", lambda *_: "")
+    table = shutil.copytree(FIRST_RELEASE, tmp_path / "moved") / "tables" / "knapsack.csv"
+    whole = table.read_bytes()
+    table.write_bytes(without_last_line(whole))
+    assert "knapsack.csv was damaged" in rebuild(tmp_path / "moved")
+    assert table.read_bytes() == whole
+
+
 @pytest.mark.parametrize(
     ("manifest", "message"),
     [

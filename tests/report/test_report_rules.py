@@ -1,10 +1,13 @@
 """The report as the real workflow makes it."""
 
+import shutil
 import zipfile
 
 import pandas as pd
 import pytest
 from running import copy_of_project, snakemake
+
+from optgap.report.rebuild import rebuild
 
 BOTH = {
     "name": "my run",
@@ -45,6 +48,14 @@ def test_what_an_earlier_config_left_does_not_enter(run):
     assert "Figure 3." not in html
     assert "<td>knapsack</td>" not in html
     assert "The knapsack study did not run." in html
+
+
+def test_the_report_command_makes_what_the_rules_made(run, tmp_path):
+    results = run[0] / "results" / "my run"
+    shutil.copytree(results / "tables", tmp_path / "tables")
+    shutil.copy(results / "manifest.json", tmp_path)
+    rebuild(tmp_path)
+    assert (tmp_path / "report.html").read_bytes() == (results / "report.html").read_bytes()
 
 
 def test_snakemakes_own_report_has_the_results_and_their_captions(run):

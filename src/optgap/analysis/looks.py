@@ -9,9 +9,9 @@ from typing import Any
 
 from optgap.methods.method import METHODS, Look, Method, method_named
 
-# Paul Tol's muted and dark colours, which readers with colour blindness can tell apart.
-COLOURS = ("#882255", "#999933", "#332288", "#44AA99", "#AA4499", "#663333", "#117733", "#CC6677")
-MARKERS = "*ph<>d8H+x1234"
+# For the user's methods. No built-in one has any of these colours, or these stars.
+COLOURS = ("#7A3BE8", "#D4145A", "#1B2A49", "#7FB800", "#00B5C8", "#FF8FA3", "#4B2E1E")
+MARKERS: list[Any] = [(points, 1, turn) for turn in (0, 45) for points in (6, 4, 3, 10)]
 GOLDEN_TURN = 0.381966
 
 
@@ -45,8 +45,7 @@ class Looks:
         taken = {look.colour for look in looks.values()}
         taken |= {str(own.get("colour")).upper() for own in self.own.values()}
         colours = (colour for colour in _colours() if colour not in taken)
-        in_use = {look.marker for look in looks.values()}
-        markers = itertools.cycle(sorted(MARKERS, key=lambda marker: marker in in_use))
+        markers = itertools.cycle(MARKERS)
         labels = {
             name: " ".join((own.get("label") or "").split()) or name
             for name, own in self.own.items()
