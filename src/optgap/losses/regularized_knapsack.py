@@ -39,8 +39,20 @@ def _load(scores: Array, weights: Array, price: float) -> float:
     return load
 
 
+@jit()
 def value_slopes(decisions: Array, prices: Array, weights: Array, costs: Array) -> Array:
-    """The gradient of c'x in the scores: only items that are packed in part respond."""
-    partial = (decisions > 0) & (decisions < 1)
-    shared = (partial * costs) @ weights / np.maximum(partial @ weights**2, np.finfo(float).tiny)
-    return partial * (costs - np.outer(shared * (prices > 0), weights))
+    """The gradient of c'x in the scores: only items that are packed in part respond.
+
+    In a full knapsack they also have to keep its load, which takes out their share along p.
+    """
+    slopes = np.zeros(decisions.shape)
+    for i in range(len(decisions)):
+        along = length = 0.0
+        for j in range(len(weights)):
+            if prices[i] > 0 and 0 < decisions[i, j] < 1:
+                along += costs[i, j] * weights[j]
+                length += weights[j] ** 2
+        for j in range(len(weights)):
+            if 0 < decisions[i, j] < 1:
+                slopes[i, j] = costs[i, j] - (along / length * weights[j] if length else 0.0)
+    return slopes
