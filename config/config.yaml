@@ -1,4 +1,4 @@
-# The default run: the paper's full grid, with a short budget for the MILP.
+# The default run: the paper's full grid. The MILP at the paper's budget comes from stored fits.
 # Every grid key takes one value or a list. README.md beside this file lists all keys.
 name: reproduction
 seed: 0
@@ -25,7 +25,9 @@ knapsack:
   truth: positive
   instances: 30
   test_size: 10000
-  milp: {lam: 0.01, time_limit: 2, start: descent}
+  # A local search makes every fit of reg, and 2 instances of each cell then get 2 s of MILP.
+  # Give a time_limit, and all of them get a MILP.
+  milp: {lam: 0.01, start: descent}
 
 multiclass:
   methods: [ls, spo_plus]

@@ -9,3 +9,4 @@ knapsack:
   milp: {start: none, time_limit: [2, 10, 300]}
   milp_also:
     - {start: descent, time_limit: [2, 10]}
+  stored_milps: false

@@ -3,3 +3,4 @@
 name: paper
 knapsack:
   milp: {time_limit: 300, start: none}
+  stored_milps: false

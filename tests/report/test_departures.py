@@ -27,6 +27,7 @@ def test_the_default_config_departs_in_the_milps_budget_and_start():
     assert differences(resolved(**shipped("config"))) == {
         "knapsack.milp.time_limit": ("2", "300"),
         "knapsack.milp.start": ("descent", "none"),
+        "knapsack.milp.instances": ("2", "all"),
     }
 
 

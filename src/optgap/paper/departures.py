@@ -38,6 +38,7 @@ PROTOCOL: dict[str, dict[str, Any]] = {
         "test_size": 10_000,
         "milp.lam": 0.01,
         "milp.work_limit": None,
+        "milp.instances": "all",
         **{f"milp.{key}": value for key, value in PAPER_MILP.items()},
     },
     "multiclass": {
@@ -59,6 +60,7 @@ LEFT_OPEN = {
     "knapsack.noise": "Its text has 0.1, and the caption of its Figure 3 has 0.2.",
     "knapsack.truth": "It gives no law for the true coefficients.",
     "knapsack.milp.start": "It mentions no start, which is read here as none.",
+    "knapsack.stored_milps": "It solves every MILP. Stored fits spare a short run that time.",
     "multiclass.intercept": "It mentions no intercept, which is read here as none.",
 }
 UNMENTIONED = "It has no such setting."
@@ -92,7 +94,7 @@ def _settings(config: dict[str, Any]) -> Iterator[tuple[str, str, str, Any]]:
         if study in config["studies"]:
             for path, value in _flat(study, config[study]):
                 key = re.sub(r"^milp_also\[\d+\]", "milp", path.partition(".")[2])
-                if not key.startswith("milp.") or "reg" in config[study]["methods"]:
+                if "milp" not in key or "reg" in config[study]["methods"]:
                     yield study, key, path, value
 
 

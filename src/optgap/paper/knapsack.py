@@ -1,19 +1,25 @@
 """Section 6.2 and Figure 3: fractional knapsacks whose values are not linear in the features."""
 
 import time
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from optgap.arguments import Array
 from optgap.data import knapsack as simulator
 from optgap.methods.contender import Contender
+from optgap.paper.claims import PAPER_MILP
 from optgap.problems.knapsack import FractionalKnapsack
 from optgap.problems.region import check_size
-from optgap.studies.settings import Cell, Count, Grid, Positive, Settings, Several
-from optgap.studies.study import Case, Outcome, Row, Study, check_samples
+from optgap.resources import ROOT
+from optgap.studies.settings import Cell, Count, Grid, Natural, Positive, Settings, Several
+from optgap.studies.study import Case, Outcome, Row, Step, Study, check_samples
+
+STORED_FITS = ROOT / "data" / "milp" / "fits.jsonl"
+FEW_MILPS = 2
 
 
 class Milp(Settings):
@@ -24,10 +30,25 @@ class Milp(Settings):
     work_limit: Several[Count] | None = None
     """Branch-and-bound nodes for each MILP. It replaces `time_limit`, and makes runs repeatable."""
     start: Grid[Literal["descent", "ls", "none"]] = ["descent"]
-    """The MILP's first incumbent. The paper states none."""
+    """The MILP's first incumbent. `descent` is a local search. The paper states none."""
+    instances: Natural | Literal["all"] | None = None
+    """How many instances of each cell get a MILP. The others keep the local search's fit. By
+    default all, if you give a limit or another start, and otherwise 2."""
+
+    @model_validator(mode="after")
+    def _settle_instances(self) -> Self:
+        searched = self.start == ["descent"]
+        if self.instances is None:
+            has_limit = "time_limit" in self.model_fields_set or self.work_limit
+            self.instances = FEW_MILPS if searched and not has_limit else "all"
+        if self.instances != "all" and not searched:
+            raise ValueError("instances needs start: descent, or a fit with no MILP has no answer")
+        return self
 
     def grid(self) -> dict[str, list[Any]]:
         grid = super().grid()
+        if self.instances != "all":
+            grid["milp_instances"] = [self.instances]
         if self.work_limit:
             return grid | {"time_limit": [None], "work_limit": self.work_limit}
         return grid | {"work_limit": [None]}
@@ -56,6 +77,9 @@ class KnapsackStudy(Study):
     """Settings of the method `reg`."""
     milp_also: list[Milp] = []
     """More grids like `milp`, for a sweep that is not every combination of its values."""
+    stored_milps: bool = True
+    """Whether to score the fits at the paper's MILP protocol that come with optgap, where they are
+    of this run's instances. A run that solves at that protocol itself never does."""
 
     def check(self) -> None:
         fractional = [degree for degree in self.degree if degree % 1]
@@ -75,6 +99,20 @@ class KnapsackStudy(Study):
             return [{}]
         cells = [cell for grid in (self.milp, *self.milp_also) for cell in grid.cells()]
         return [cell for i, cell in enumerate(cells) if cell not in cells[:i]]
+
+    def milp_instances(self, method: Contender) -> int:
+        return min(method.options.get("milp_instances", self.instances), self.instances)
+
+    def step_tables(self) -> dict[str, list[Step]]:
+        options = self.options("reg")
+        live = any(PAPER_MILP.items() <= option.items() for option in options)
+        if live or not self.stored_milps or "reg" not in self.methods:
+            return {}
+        settings = self.grid() | {"lam": sorted({option["lam"] for option in options})}
+        arguments = {"settings": settings, "instances": self.instances}
+        function, inputs = "optgap.paper.stored_milps:score", {"fits": STORED_FITS}
+        step = Step("score_stored_milps", function, arguments, inputs, seeded=True)
+        return {"knapsack_stored": [step], "knapsack_stored_note": [step]}
 
     def problem_class(self) -> type[FractionalKnapsack]:
         return FractionalKnapsack
@@ -101,21 +139,33 @@ class KnapsackStudy(Study):
 
     @staticmethod
     def run(case: Case, drawn: Mapping[str, Array], method: Contender) -> Outcome:
-        knapsack = FractionalKnapsack(drawn["weights"], float(drawn["capacity"]))
+        if "milp_instances" in method.options:
+            options = dict(method.options)
+            options["milp"] = case.streams.instance < options.pop("milp_instances")
+            method = replace(method, options=options)
         began = time.process_time()
-        fitted = case.train(method, knapsack, drawn["features"], drawn["costs"])
+        fitted = case.train(method, knapsack_of(drawn), drawn["features"], drawn["costs"])
         # Far below `seconds`, this shows that a MILP had to share its core.
         cpu_seconds = time.process_time() - began
-        features, values = samples(case, drawn["truth"], "test", case.cell["test_size"])
-        metrics = _test_gaps(knapsack, fitted.predict(features), values)
-        training_gaps = knapsack.gap(fitted.predict(drawn["features"]), drawn["costs"])
-        metrics["training_gap"] = training_gaps.mean()
-        certificate = fitted.certificate
+        metrics, certificate = gaps(case, drawn, fitted.predict), fitted.certificate
         if certificate and (start := certificate.start_objective) is not None:
-            improved = certificate.objective < start * (1 - 1e-6)
+            had_milp = certificate.status != "no_milp"
+            improved = certificate.objective < start * (1 - 1e-6) if had_milp else None
             metrics |= {"start_objective": start, "milp_improved": improved}
             metrics["cpu_seconds"] = cpu_seconds
         return Outcome.of(fitted, "knapsack", [metrics])
+
+
+def knapsack_of(drawn: Mapping[str, Array]) -> FractionalKnapsack:
+    return FractionalKnapsack(drawn["weights"], float(drawn["capacity"]))
+
+
+def gaps(case: Case, drawn: Mapping[str, Array], predict: Callable[[Array], Array]) -> Row:
+    """A predictor's gaps on the instance's test and training samples."""
+    knapsack = knapsack_of(drawn)
+    features, values = samples(case, drawn["truth"], "test", case.cell["test_size"])
+    on_training = knapsack.gap(predict(drawn["features"]), drawn["costs"]).mean()
+    return _test_gaps(knapsack, predict(features), values) | {"training_gap": on_training}
 
 
 def samples(case: Case, truth: Array, purpose: str, size: int) -> tuple[Array, Array]:
@@ -125,13 +175,13 @@ def samples(case: Case, truth: Array, purpose: str, size: int) -> tuple[Array, A
 
 def _test_gaps(knapsack: FractionalKnapsack, predicted: Array, values: Array) -> Row:
     best = knapsack.decide(values)
-    gaps = knapsack.excess(knapsack.decide(predicted), best, values)
+    lost = knapsack.excess(knapsack.decide(predicted), best, values)
     optima = knapsack.objective(best, values)
     # Where nothing is worth packing, the paper's relative gap divides by zero.
     defined = optima > 0
     return {
-        "relative_gap": (gaps[defined] / optima[defined]).mean() if defined.any() else None,
-        "normalized_gap": gaps.sum() / optima.sum() if defined.any() else None,
+        "relative_gap": (lost[defined] / optima[defined]).mean() if defined.any() else None,
+        "normalized_gap": lost.sum() / optima.sum() if defined.any() else None,
         "left_out": int((~defined).sum()),
     }
 

@@ -34,9 +34,6 @@ def solve(training: Training) -> Fit:
     if features.ndim == 3:
         raise ValueError("the regularized gap needs features of shape (n, k)")
     controls, fit_intercept = training.controls, design.has_intercept
-    solver, start = "highs" if controls.solver == "auto" else controls.solver, controls.start
-    nodes = controls.work_limit
-    seconds = controls.time_limit or (np.inf if nodes else MILP_SECONDS)
     # The loss is proportional to the costs, so they can carry the samples' weights.
     costs = costs * design.shares[:, None]
     (n, k), box = features.shape, loss.box / loss.lam
@@ -48,31 +45,39 @@ def solve(training: Training) -> Fit:
     def mean_loss(weights: Array) -> float:
         return float(loss.value(knapsack, loss.lam * columns @ weights.T, costs).mean())
 
-    milp = KnapsackMilp(knapsack, columns, box)
-    first = _start(training, size, box)
-    if start == "descent":
-        first = descend(knapsack, columns, costs, first, box)
+    best = first = _start(training, size, box)
+    if controls.start == "descent":
+        best = first = descend(knapsack, columns, costs, first, box)
+    bound, status, solver = 0.0, "no_milp", "local-search"  # no loss is negative
+    if controls.milp:
+        solver = "highs" if controls.solver == "auto" else controls.solver
+        milp = KnapsackMilp(knapsack, columns, box)
+        found, proved, status = _run(milp, costs, first, solver, controls)
+        # A solver's own objective is only as good as its tolerances.
+        best, bound = min([first, *found], key=mean_loss), max(bound, proved)
+    certificate = Certificate(
+        mean_loss(best), bound, status, solver, seconds=0.0, start_objective=mean_loss(first)
+    )
+    full = loss.lam * best / size
+    return Fit(full[:, :k], full[:, k] if fit_intercept else np.zeros(len(full)), certificate)
+
+
+def _run(
+    milp: KnapsackMilp, costs: Array, first: Array, solver: str, controls: Controls
+) -> tuple[list[Array], float, str]:
+    """The solver's weights, if it found any, with its bound and its status."""
+    nodes = controls.work_limit
+    limits = Limits(controls.time_limit or (np.inf if nodes else MILP_SECONDS), nodes)
     unit = np.abs(costs).mean() or 1.0
-    incumbent = None if start == "none" else milp.point_of(first)
-    result = backends.solve(milp.program(costs / unit), solver, Limits(seconds, nodes), incumbent)
+    incumbent = None if controls.start == "none" else milp.point_of(first)
+    result = backends.solve(milp.program(costs / unit), solver, limits, incumbent)
     if result.status not in ("optimal", "time_limit", "work_limit"):
         raise SolverError(
             f"{solver} failed on the MILP, which is feasible: it ended with {result.status}. "
             "A smaller radius gives smaller big-Ms"
         )
-    # A solver's own objective is only as good as its tolerances.
     found = [] if result.point is None else [milp.weights_of(result.point)]
-    best = min([first, *found], key=mean_loss)
-    certificate = Certificate(
-        objective=mean_loss(best),
-        bound=max(0.0, float(unit * result.bound)),  # no loss is negative
-        status=result.status,
-        solver=solver,
-        seconds=0.0,
-        start_objective=mean_loss(first),
-    )
-    full = loss.lam * best / size
-    return Fit(full[:, :k], full[:, k] if fit_intercept else np.zeros(len(full)), certificate)
+    return found, float(unit * result.bound), result.status
 
 
 def _start(training: Training, size: Array, box: float) -> Array:

@@ -124,6 +124,8 @@ def milp_budget(results: Results) -> Plot:
         "Means over instances, with 95% bootstrap intervals. The budget leaves out the time to "
         f"make a start. {sample_note(numbers, results.keys)} The table's test gaps are fractions."
     )
+    if (table["status"] == "no_milp").any():
+        caption += f" {_about_local_search(table[table['start'] == 'descent'])}"
     return Plot(figure, numbers, caption)
 
 
