@@ -3,10 +3,12 @@
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from optgap import ConvexProgram, FractionalKnapsack, Portfolio
+from optgap.data import icon, read_factors, read_prices
 from optgap.data import knapsack as simulator
-from optgap.data import read_factors, read_prices
+from optgap.data import shortest_path as paths
 from optgap.resources import SNAPSHOT
 
 
@@ -39,3 +41,42 @@ def shortest_path(seed, n):
     truth, features = rng.integers(0, 2, (40, 5)), rng.standard_normal((n, 5))
     means = (features @ truth.T / np.sqrt(5) + 3) ** 4 + 1
     return grid, features, means * rng.uniform(0.5, 1.5, means.shape)
+
+
+def _costs(rng, m, n, k=5, degree=2):
+    """Elmachtoub and Grigas's costs, with noise 0.5."""
+    return paths.draw_samples(rng, rng.integers(0, 2, (m, k)), n, degree, noise=0.5)
+
+
+def grid(seed, n, side):
+    """Shortest paths across a grid, as an LP."""
+    rows, levels = paths.flow_balance(side)
+    make = partial(ConvexProgram, A_eq=sparse.csr_array(rows), b_eq=levels)
+    return make, *_costs(np.random.default_rng(seed), rows.shape[1], n)
+
+
+def transport(seed, n, side, penalty=None, supply=1.2):
+    """Meet each demand from sources that hold `supply` times their sum, or pay a `penalty`."""
+    rng = np.random.default_rng(seed)
+    demands, supplies = rng.uniform(5, 15, (2, side))
+    supplies *= supply * demands.sum() / supplies.sum()
+    ones, each, known = np.ones((1, side)), sparse.eye_array(side), None
+    sent, received = sparse.kron(each, ones), sparse.kron(ones, each)
+    if penalty:
+        sent, received = sparse.hstack([sent, 0 * each]), sparse.hstack([received, each])
+        known = dict.fromkeys(range(side**2, side**2 + side), penalty)
+    make = partial(ConvexProgram, sent, supplies, received, demands, known_costs=known)
+    return make, *_costs(rng, side**2, n)
+
+
+def battery(seed, n, slots, k=5):
+    """The battery of the ICON data, on simulated prices with a daily cycle."""
+    features, prices = _costs(np.random.default_rng(seed), slots, n, k)
+    prices *= 1 + 0.3 * np.sin(2 * np.pi * np.arange(slots) / 24)
+    return partial(ConvexProgram, **icon.battery(slots) | {"bounds": (0, 1)}), features, prices
+
+
+def signed_knapsack(seed, n):
+    """The paper's knapsack, with values of both signs."""
+    make, features, values = knapsack(seed, n)
+    return make, features, values - np.median(values)

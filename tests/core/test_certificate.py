@@ -16,7 +16,7 @@ def solved():
     features, costs = data(rng, problem)
     design = design_of(features, True, 0.0, "l1")
     training = Training(problem, SpoPlus(), features, design, costs, Controls())
-    return training.form, design, *dual_program.solve_dual(training, "highs")
+    return training.form, design, *dual_program.solve_dual(training, "highs", training.form)[:2]
 
 
 def test_a_feasible_dual_point_proves_its_value(solved):

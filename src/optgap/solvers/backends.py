@@ -3,6 +3,7 @@
 import highspy
 import numpy as np
 
+from optgap import progress
 from optgap.arguments import Array
 from optgap.problems.program import Program
 from optgap.solvers.options import Limits, Result, highs_options
@@ -22,6 +23,9 @@ def _solve_with_highs(program: Program, limits: Limits, start: Array | None) -> 
         highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
     if program.integer is not None:
         highs.resetGlobalScheduler(True)  # or HiGHS refuses a new number of threads
+    # Python heeds Ctrl-C only while it runs code of its own, so HiGHS has to call back.
+    for event in (highs.cbSimplexInterrupt, highs.cbIpmInterrupt, highs.cbMipInterrupt):
+        event.subscribe(lambda _: progress.step())
     highs.run()
     status, solution = highs.getModelStatus(), highs.getSolution()
     known = {

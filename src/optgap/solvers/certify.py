@@ -13,13 +13,15 @@ from optgap.solvers.training import Training
 FEASIBILITY = 1e-7
 
 
-def certify(training: Training, route: str, weights: Array, points: Array) -> Fit:
+def certify(
+    training: Training, route: str, weights: Array, points: Array, prices: Array | None = None
+) -> Fit:
     """The fit, if the dual point proves it optimal."""
     form, design, guess = training.form, training.design, training.guess
     if not training.loss.separable and isinstance(design, SampleDesign) and form.region.has_chart:
         # Of the shifts of the costs that change no decision, take the least-squares fit's.
         weights = np.where(design.free, guess + form.projection @ (weights - guess), weights)
-    bound = dual_bound(form, design, weights, points)
+    bound = dual_bound(form, design, weights, points, prices)
     candidates = [weights]
     if design.lasso.any():
         # A weight whose slope is inside the lasso's range is zero, not merely tiny.
@@ -35,20 +37,40 @@ def certify(training: Training, route: str, weights: Array, points: Array) -> Fi
     )
 
 
-def dual_bound(form: MaxForm, design: Design, weights: Array, points: Array) -> float:
-    """The lower bound that a dual point proves, or else 0, which the anchors always prove."""
-    slope = _dual_slopes(form, design, points)
-    has_ridge, size = design.ridge > 0, max(np.abs(points).max(), np.abs(form.anchor).max())
+def dual_bound(
+    form: MaxForm, design: Design, weights: Array, points: Array, prices: Array | None = None
+) -> float:
+    """The lower bound that a dual point proves, or else 0, which the anchors always prove.
+
+    The point may miss its rows and its balance by rounding only, and even that is charged for:
+    the rows at the `prices` that the solver found for them, and the balance at these weights.
+    """
+    region = form.region
+    if not region.violation(points).max() <= FEASIBILITY:
+        return 0.0
+    points = np.clip(points, region.lower, region.upper)
+    slope, has_ridge = _dual_slopes(form, design, points), design.ridge > 0
     unbalanced = np.where(has_ridge, 0, np.maximum(slope - design.lasso, 0))
-    feasible = form.region.violation(points).max() <= FEASIBILITY and unbalanced.max(
-        initial=0
-    ) <= FEASIBILITY * size * np.abs(form.cost_map.factors).max(initial=0)
-    if not feasible:
+    size = max(np.abs(form.cost_map.collect(x)).max() for x in (points, form.anchor))
+    if unbalanced.max(initial=0) > FEASIBILITY * size:
         return 0.0
     bound = -design.mean(rise(form.linear, form.hessian, form.anchor, points))
     bound -= (slope[..., has_ridge] ** 2 / (4 * design.ridge[has_ridge])).sum()
-    # What is left of the imbalance could gain this much at weights like these.
-    return max(float(bound - np.vdot(unbalanced, np.abs(weights))), 0.0)
+    bound -= np.vdot(unbalanced, np.abs(weights))
+    if len(region.row_lower):
+        bound -= design.mean(_charges(form, points, prices))
+    return max(float(bound), 0.0)
+
+
+def _charges(form: MaxForm, points: Array, prices: Array | None) -> Array:
+    """What each program could have gained by missing each row."""
+    region = form.region
+    rows = points @ region.matrix.T
+    missed = np.maximum(np.maximum(region.row_lower - rows, rows - region.row_upper), 0)
+    if prices is None:  # as if the dearest variable made up for it
+        lengths = abs(region.matrix).sum(axis=1) / np.maximum((region.matrix != 0).sum(axis=1), 1)
+        prices = np.abs(form.linear).max() / np.where(lengths > 0, lengths, np.inf)
+    return missed * np.abs(prices)
 
 
 def _dual_slopes(form: MaxForm, design: Design, points: Array) -> Array:

@@ -5,18 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from optgap.solvers import closed_form
+from optgap.errors import SolverError
+from optgap.solvers import closed_form, effort
 from optgap.solvers.certificate import Fit
 from optgap.solvers.design import SampleDesign
+from optgap.solvers.outsize import outsize_costs
+from optgap.solvers.recession import check_finite_optimum, no_finite_optimum
 from optgap.solvers.training import Route, Training, first_answer
 
 
 def fit_convex(training: Training) -> Fit:
-    by_column = training.loss.separable and isinstance(training.design, SampleDesign)
-    if not by_column or not closed_form.obstacle(training):
-        return _fit(training)
-    # Each cost has its own weights and its own term of the loss.
-    parts = [_fit(replace(training, costs=column[:, None])) for column in training.costs.T]
+    parts = [_fit(part) for part in _parts(training)]
+    if len(parts) == 1:
+        return parts[0]
     certificates = [part.certificate for part in parts]
     hardest = max(
         certificates,
@@ -33,18 +34,47 @@ def fit_convex(training: Training) -> Fit:
     )
 
 
+def estimated_seconds(training: Training) -> float:
+    """Roughly, for the exact solver that "auto" takes. Infinite if none would fit in memory."""
+    if not closed_form.obstacle(training):
+        return 0.0
+    parts = _parts(training)
+    seconds, memory = effort.of_training(parts[0])
+    return np.inf if effort.too_large(memory) else len(parts) * seconds
+
+
+def _parts(training: Training) -> list[Training]:
+    """With a separable loss and features per sample, each cost is a fit of its own."""
+    by_column = training.loss.separable and isinstance(training.design, SampleDesign)
+    if not by_column or not closed_form.obstacle(training):
+        return [training]
+    return [replace(training, costs=column[:, None]) for column in training.costs.T]
+
+
 def _fit(training: Training) -> Fit:
     form, zero = training.form, 0 * training.guess
     if not zero.size:
-        return training.fit(
-            zero, training.zero_loss, training.zero_loss, "optimal", closed_form.NAME
-        )
+        loss = training.objective(zero)
+        if loss == np.inf:
+            raise no_finite_optimum("the only predictor is zero")
+        return training.fit(zero, loss, loss, "optimal", closed_form.NAME)
     # A quadratic objective is slow to decide, and its zero predictor is seldom perfect.
     if form.hessian is None or not training.costs.any():
-        rounding = 1e-14 * training.design.mean(np.abs(form.linear * form.anchor))
-        if training.zero_loss <= rounding and (loss := training.objective(zero)) <= rounding:
+        rounding = 1e-14 * np.abs(training.costs).max() * np.abs(form.anchor).sum(axis=1).mean()
+        # One sample mostly settles it, which spares the decisions of all the others.
+        first = replace(training, design=training.design.rows(slice(1)), costs=training.costs[:1])
+        if first.objective(zero) <= rounding and (loss := training.objective(zero)) <= rounding:
             return training.fit(zero, loss, 0.0, "optimal", closed_form.NAME)
-    return first_answer(training, _routes(training))
+    try:
+        return first_answer(training, _routes(training))
+    except SolverError as error:
+        dearest = np.abs(outsize_costs(form)).max()
+        if training.is_late or dearest < 1e4 * training.cost_size:
+            raise
+        raise SolverError(
+            f"{error}. The scale is the likely cause: a known cost of {dearest:.3g} stands beside "
+            f"predicted costs of about {training.cost_size:.3g}. Use a smaller penalty"
+        ) from None
 
 
 def _routes(training: Training) -> Iterator[Route]:
@@ -54,6 +84,13 @@ def _routes(training: Training) -> Iterator[Route]:
         from optgap.solvers import interior_point, newton
 
         yield from (newton, interior_point)
+        from optgap.solvers import sparse_interior_point
+
+        yield sparse_interior_point
+        check_finite_optimum(training)
+        from optgap.solvers import cutting_planes
+
+        yield cutting_planes
     from optgap.solvers import dual_program
 
     yield dual_program

@@ -1,49 +1,85 @@
 """The dual of training, written out as one sparse program for a general solver."""
 
 import time
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from optgap.arguments import Array
 from optgap.errors import SolverError
+from optgap.losses.convex import MaxForm
 from optgap.problems.program import Program
-from optgap.solvers import backends
+from optgap.problems.region import row_sizes
+from optgap.solvers import backends, effort
 from optgap.solvers.certificate import Fit
 from optgap.solvers.certify import certify
 from optgap.solvers.options import Limits
+from optgap.solvers.outsize import never_paid, outsize_costs
+from optgap.solvers.recession import check_finite_optimum
 from optgap.solvers.training import Training
 
 NAME = "general solver"
+BYTES_PER_ENTRY = 150
 
 
 def obstacle(training: Training) -> str | None:
-    return None
+    form, k = training.form, training.design.columns.shape[-1]
+    entries = form.region.sparse.nnz + (k + 1) * len(form.cost_map.factors)
+    return effort.too_large(BYTES_PER_ENTRY * len(form.linear) * entries)
 
 
 def solve(training: Training) -> Fit:
     solver = "highs" if training.controls.solver == "auto" else training.controls.solver
-    return certify(training, solver, *solve_dual(training, solver))
+    for form in _forms(training):
+        try:
+            return certify(training, solver, *solve_dual(training, solver, form))
+        except SolverError as error:
+            if training.is_late:
+                return training.at_limit(solver, training.guess)
+            failure = error
+    check_finite_optimum(training)
+    raise failure
 
 
-def solve_dual(training: Training, solver: str) -> tuple[Array, Array]:
-    """Return the weights, which are the multipliers of the coupling rows, and the dual point."""
-    linear, guess = training.form.linear, training.guess
+def _forms(training: Training) -> Iterator[MaxForm]:
+    """The programs to try. Each one's dual point is feasible for the true one."""
+    form, region = training.form, training.form.region
+    if (idle := never_paid(form)).any():
+        # A vertex would move the predictions until such a cost is about to be paid.
+        lower, upper = (np.where(idle, form.anchor[0], x) for x in (region.lower, region.upper))
+        yield replace(form, region=replace(region, lower=lower, upper=upper, inner=None))
+    yield form
+    # A vertex lies on the edge of the costs with a finite optimum, and rounding can tip it over.
+    # Paying a little for each step away from a one-sided limit keeps it inside.
+    rows = region.unit_rows
+    inward = 1.0 * np.isfinite(region.lower) - np.isfinite(region.upper)
+    inward += (1.0 * np.isfinite(rows.row_lower) - np.isfinite(rows.row_upper)) @ rows.sparse
+    if inward.any():
+        yield replace(form, linear=form.linear - 1e-8 * training.cost_size * inward)
+
+
+def solve_dual(training: Training, solver: str, form: MaxForm) -> tuple[Array, Array, Array]:
+    """Return the weights (the coupling rows' multipliers), the dual point, and its rows' prices."""
+    linear, guess = form.linear, training.guess
     # Solvers' tolerances are absolute, so the objective is brought to a size of about 1.
-    magnitudes = np.abs(linear[linear != 0])
+    magnitudes = np.abs(linear[(linear != 0) & (outsize_costs(form) == 0)])
     unit = float(np.median(magnitudes)) if magnitudes.size else 1.0
     limits = Limits(training.deadline - time.perf_counter())
-    result = backends.solve(_program(training, unit), solver, limits)
+    result = backends.solve(_program(training, form, unit), solver, limits)
     if result.status != "optimal" or result.point is None or result.multipliers is None:
         raise SolverError(f"{solver} did not reach an optimum: it ended with {result.status}")
-    weights = unit * result.multipliers[: guess.size].reshape(guess.shape)
-    return weights, result.point[: linear.size].reshape(linear.shape)
+    weights, prices = np.split(unit * result.multipliers, [guess.size])
+    shares = np.repeat(training.design.shares, len(linear) // len(training.design))
+    prices = prices.reshape(len(linear), -1) / np.outer(shares, row_sizes(form.region.sparse))
+    return weights.reshape(guess.shape), result.point[: linear.size].reshape(linear.shape), prices
 
 
-def _program(training: Training, unit: float) -> Program:
+def _program(training: Training, form: MaxForm, unit: float) -> Program:
     """One copy of the region per program, then one variable per penalised weight: its slope."""
-    form, design, shape = training.form, training.design, training.guess.shape
-    region, (n, size) = form.region, form.linear.shape
+    design, shape = training.design, training.guess.shape
+    region, (n, size) = form.region.unit_rows, form.linear.shape
     shares = sparse.diags_array(np.repeat(design.shares, n // len(design)))
     slopes_of_points = sparse.kron(shares, form.gain * form.cost_map.matrix.T)
     coupling = design.matrix(training.costs.shape[1]).T @ slopes_of_points
@@ -59,13 +95,14 @@ def _program(training: Training, unit: float) -> Program:
     slopes = sparse.eye_array(len(balance), format="csc")[:, penalised] @ stretch
     copies = sparse.kron(sparse.eye_array(n), region.sparse)
 
+    linear = np.where(region.lower < region.upper, form.linear, 0)
     hessian = None
     if form.hessian is not None or ridge.any():
         curvature = sparse.csr_array((size, size) if form.hessian is None else form.hessian)
         of_samples = sparse.kron(shares, curvature / unit)
         hessian = sparse.block_diag([of_samples, sparse.diags_array(1.0 * (ridge > 0))])
     return Program(
-        cost=np.concatenate([(shares @ form.linear).ravel() / unit, np.zeros(len(reach))]),
+        cost=np.concatenate([(shares @ linear).ravel() / unit, np.zeros(len(reach))]),
         matrix=sparse.block_array([[coupling, slopes], [copies, None]]),
         row_lower=np.concatenate([balance, np.tile(region.row_lower, n)]),
         row_upper=np.concatenate([balance, np.tile(region.row_upper, n)]),

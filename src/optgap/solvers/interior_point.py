@@ -1,31 +1,32 @@
-"""The fast route for any polytope: an interior-point method that is linear in the samples.
+"""The fastest solver for a small polytope: an interior-point method that is linear in the samples.
 
 It solves the dual of training (see `MaxForm`), where the samples meet only through the weights.
 Eliminating each sample leaves one small system in the weights, the Schur complement.
 """
 
-import time
 from collections.abc import Iterable, Iterator
 from typing import cast
 
 import numpy as np
 
+from optgap import progress
 from optgap.arguments import Array
 from optgap.errors import SolverError
 from optgap.losses.convex import MaxForm
-from optgap.solvers import schur
+from optgap.solvers import effort, schur
 from optgap.solvers.barrier import Barrier
-from optgap.solvers.certificate import Fit, allowance
+from optgap.solvers.certificate import TOLERANCE, Fit, allowance
 from optgap.solvers.certify import certify, dual_bound
 from optgap.solvers.coupling import Coupling, add_moments, pairs_of, pulls_of
 from optgap.solvers.design import SampleDesign
+from optgap.solvers.outsize import outsize_costs
 from optgap.solvers.tether import Tether
 from optgap.solvers.threads import one_blas_thread
 from optgap.solvers.training import Training
 
 NAME = "interior-point"
 MAX_ITERATIONS = 150
-MAX_BYTES = 8e9
+MAX_DIMENSION = 24  # its work per sample is cubic in this
 # Far tighter than a certificate needs, so that predictions that tie at the optimum tie here.
 GAP = 1e-11
 BLOCK_ENTRIES = 50_000  # so that a block's arrays stay in the processor's cache
@@ -34,44 +35,42 @@ BLOCK_ENTRIES = 50_000  # so that a block's arrays stay in the processor's cache
 def obstacle(training: Training) -> str | None:
     if not isinstance(training.design, SampleDesign):
         return "it needs features per sample"
-    if not training.form.region.has_chart:
-        return "it needs a bounded feasible set"
-    return None
+    form, (n, k) = training.form, training.design.columns.shape
+    # Each equation takes off at most one dimension, so a large set's chart is never made.
+    equations = np.count_nonzero(form.region.row_lower == form.region.row_upper)
+    if form.linear.shape[1] - equations > MAX_DIMENSION or not form.region.has_chart:
+        return "it needs a small, bounded feasible set"
+    if outsize_costs(form).any():
+        return "it needs known costs of about the size of the predicted ones"
+    if np.abs(form.region.chart.centre).max() > 1e3 * (np.abs(form.anchor).max() or np.inf):
+        return "it needs bounds of about the size of the decisions"
+    n_faces, size = form.region.chart.faces.shape
+    numbers = n * (size**2 / 2 + 5 * n_faces + k**2 / 2) + 4 * training.guess.size**2
+    return effort.too_large(8 * numbers)
 
 
 def solve(training: Training) -> Fit:
     """Among equal optima it stays near least squares."""
-    design = cast(SampleDesign, training.design)
-    with one_blas_thread():
-        found = _follow(
-            training.form, design, training.guess, training.zero_loss, training.deadline
-        )
-    return certify(training, NAME, *found)
-
-
-def _follow(
-    form: MaxForm, design: SampleDesign, guess: Array, zero_loss: float, deadline: float
-) -> tuple[Array, Array]:
-    """Return the weights and the dual point."""
-    (n, k), (n_faces, size) = design.columns.shape, form.region.chart.faces.shape
-    needed = 8 * (n * (size**2 / 2 + 5 * n_faces + k**2 / 2) + 4 * guess.size**2)
-    if needed > MAX_BYTES:
-        raise SolverError(f"the interior-point method would need {needed / 1e9:.0f} GB")
-    final_gap = GAP * n * zero_loss
+    form, design, zero_loss = training.form, cast(SampleDesign, training.design), training.zero_loss
+    n, looser = len(design), max(training.controls.tol / TOLERANCE, 1)
+    final_gap = GAP * looser * n * zero_loss
     # One primal length for all samples is set by the worst, and shrinks as they grow in number.
     # A length for each is much faster, but now and then it loses the path.
-    for together in (False, True):
-        path = _CentralPath(form, design, guess, zero_loss, together)
-        with np.errstate(all="ignore"):
-            if path.follow(final_gap, deadline):
+    with one_blas_thread(), np.errstate(all="ignore"):
+        for together in (False, True):
+            path = _CentralPath(form, design, training.guess, zero_loss, together)
+            if path.follow(final_gap, training):
                 break
+            bound = dual_bound(form, design, *path.solution())
+            if training.is_late:
+                return training.at_limit(NAME, path.weights, bound)
             # More often only rounding spoils its last steps, by less than a certificate allows.
-            room = n * allowance(dual_bound(form, design, *path.solution()), zero_loss) / 2
+            room = n * allowance(bound, zero_loss) / 2
             if path.gap <= final_gap and path.is_feasible(min(room, 1000 * final_gap)):
                 break
     if not np.isfinite(path.gap):
         raise SolverError("the interior-point method broke down")
-    return path.solution()
+    return certify(training, NAME, *path.solution())
 
 
 class _CentralPath:
@@ -109,15 +108,17 @@ class _CentralPath:
         stiffness = 0.5 * n * np.square(coupling.matrix).sum(axis=0).mean() / price**2
         self.tether = Tether(guess, form.projection, design.free, stiffness)
 
-    def follow(self, final_gap: float, deadline: float) -> bool:
+    def follow(self, final_gap: float, training: Training) -> bool:
         """Step until the gap is this small, and say whether the point is then feasible."""
+        scale = len(training.design) * training.zero_loss
         for _ in range(MAX_ITERATIONS):
-            if time.perf_counter() > deadline:
-                raise SolverError("the interior-point method ran out of time")
+            if training.is_late:
+                break
             self._step()
+            progress.step(gap=self.gap / (scale or 1))
             if self.gap <= final_gap and self.is_feasible(10 * final_gap):
                 return True
-            if not self.gap > final_gap / 1000:
+            if not self.gap > GAP * scale / 1000:
                 break
         return False
 

@@ -5,21 +5,21 @@ the faces that hold the maximiser give its Hessian. Once the gradient is zero up
 maximisers balance the dual's equations, and so are a dual point.
 """
 
-import time
 from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.linalg import lapack
 
+from optgap import progress
 from optgap.arguments import Array
 from optgap.errors import SolverError
-from optgap.losses.convex import MaxForm
 from optgap.problems import active_set
 from optgap.solvers import schur
 from optgap.solvers.certificate import Fit
-from optgap.solvers.certify import certify
+from optgap.solvers.certify import certify, dual_bound
 from optgap.solvers.coupling import Coupling, pairs_of
 from optgap.solvers.design import SampleDesign
+from optgap.solvers.outsize import outsize_costs
 from optgap.solvers.threads import one_blas_thread
 from optgap.solvers.training import Training
 
@@ -34,6 +34,8 @@ def obstacle(training: Training) -> str | None:
         return "it needs a quadratic objective, and no lasso"
     if not isinstance(design, SampleDesign) or not active_set.suits(form.region):
         return "it needs features per sample, and a small bounded set"
+    if outsize_costs(form).any():
+        return "it needs known costs of about the size of the predicted ones"
     curvatures = np.linalg.eigvalsh(form.region.chart.curvature(form.hessian))
     if curvatures[0] <= 1e-9 * curvatures[-1]:
         return "it needs a strongly convex objective"
@@ -45,7 +47,9 @@ def obstacle(training: Training) -> str | None:
 def solve(training: Training) -> Fit:
     design = cast(SampleDesign, training.design)
     with one_blas_thread():
-        found = _descend(training.form, design, training.guess, training.deadline)
+        found = _descend(training, design)
+    if training.is_late:
+        return training.at_limit(NAME, found[0], dual_bound(training.form, design, *found))
     return certify(training, NAME, *found)
 
 
@@ -56,10 +60,9 @@ class _Iterate(NamedTuple):
     points: Array
 
 
-def _descend(
-    form: MaxForm, design: SampleDesign, guess: Array, deadline: float
-) -> tuple[Array, Array]:
+def _descend(training: Training, design: SampleDesign) -> tuple[Array, Array]:
     """Return the weights and the dual point. A flat direction stays where the descent left it."""
+    form, guess = training.form, training.guess
     coupling, columns = Coupling(form, design), design.columns
     programs = active_set.ActiveSets(coupling.hessian, coupling.chart.faces, remember=len(columns))
     pairs, all_weights = pairs_of(design.weighted.T, columns.T).T.copy(), np.arange(guess.size)
@@ -77,10 +80,9 @@ def _descend(
     here, step = evaluate(guess), None
     damping = 1 / (np.sqrt(np.square(form.linear[:, form.cost_map.variables]).mean()) or 1.0)
     for _ in range(MAX_EVALUATIONS):
-        if coupling.is_balanced(here.gradient):
+        if coupling.is_balanced(here.gradient) or training.is_late:
             break
-        if time.perf_counter() > deadline:
-            raise SolverError("Newton's method ran out of time")
+        progress.step(note=f"gradient {np.abs(here.gradient).max() / len(design):.1e}")
         if step is None:
             responses = programs.responses(pairs)
             hessian = schur.assemble(coupling.matrix, responses, coupling.ridge, all_weights)

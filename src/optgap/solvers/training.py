@@ -68,15 +68,23 @@ class Training:
 
     @cached_property
     def zero_loss(self) -> float:
-        """The zero predictor's loss, as a scale. If it is infinite, the true costs' size, or 0."""
+        """The zero predictor's loss, as a scale, or 0 if it gives none.
+
+        A far bound or a large known cost can make that loss huge, or infinite. So on a convex
+        problem it counts for at most 100 times what the best decisions pay of the predicted costs.
+        """
         loss = np.inf
         with suppress(NotFiniteError), np.errstate(all="ignore"):
             loss = self.objective(np.zeros_like(self.guess))
-        if np.isfinite(loss):
-            return loss
-        if not self.loss.has_max_form(self.problem):
-            return 0.0
-        return self.design.mean(np.abs(self.form.linear * self.form.anchor))
+        if self.loss.separable or not self.loss.has_max_form(self.problem):
+            return loss if np.isfinite(loss) else 0.0
+        paid = self.design.mean(np.abs(self.costs * self.form.cost_map.collect(self.form.anchor)))
+        return min(loss, 100 * (paid or self.cost_size))
+
+    @cached_property
+    def cost_size(self) -> float:
+        """The root mean square of the costs, or 1 if all are zero."""
+        return float(np.sqrt(self.design.mean(self.costs**2) / self.costs.shape[1])) or 1.0
 
     def objective(self, weights: Array) -> float:
         """Recomputed with the loss itself, and so apart from any solver."""
