@@ -45,7 +45,7 @@ def prices() -> PriceData:
     }
     dates = np.array([(day.weekday(), day.isocalendar().week, day.month) for day in days.tolist()])
     calendar = np.repeat(dates.T[:, :, None], SLOTS, axis=2)
-    features = np.stack([table["HolidayFlag"], *calendar, *map(table.get, FORECASTS)], axis=2)
+    features = np.stack([table["HolidayFlag"], *calendar, *(table[n] for n in FORECASTS)], axis=2)
     whole = np.isfinite(features).all(axis=(1, 2)) & np.isfinite(table["SMPEP2"]).all(axis=1)
     return PriceData(features[whole], table["SMPEP2"][whole], days[whole])
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from optgap.arguments import Array
-from optgap.data.readers.dates import DATE
+from optgap.data.readers.dates import COMPACT_DATE, COMPACT_MONTH, DATE
 from optgap.data.readers.formats import load
 from optgap.data.readers.grid import filled, fold, matches
 from optgap.data.readers.layout import VALUE
@@ -16,7 +16,7 @@ from optgap.data.readers.numerals import MISSING
 from optgap.data.readers.sheet import Sheet
 
 _DATE_NAMES = ("date", "dates", "datetime", "tradedate", "datadate", "datum", "fecha")
-_COMPACT_DATE = r"(?:18|19|20)\d\d[01]\d(?:[0-3]\d)?"
+_DIGITS_ONLY = f"{COMPACT_DATE}|{COMPACT_MONTH}"
 
 
 def key(name: str) -> str:
@@ -28,7 +28,7 @@ def open_daily(path: Path, decimal: str | None) -> tuple[Sheet, int]:
     """The table in a file, without its rows of words alone, and its column of dates."""
     sheet = Sheet.find(load(path), decimal)
     column = _date_column(sheet)
-    if re.fullmatch(f"(?i){DATE}|{_COMPACT_DATE}", sheet.names[column]):
+    if re.fullmatch(f"(?i){DATE}|{_DIGITS_ONLY}", sheet.names[column]):
         raise sheet.error(sheet.header, "holds data, but a name for each column must come first")
     rows = sheet.rows[_holds_data(sheet, column)]
     if not len(rows):
@@ -61,7 +61,7 @@ def _date_column(sheet: Sheet) -> int:
         if name in keys:
             return keys.index(name)
     sample = sheet.grid.block(sheet.rows[:100], range(len(keys)))
-    for pattern in (DATE, _COMPACT_DATE):
+    for pattern in (DATE, _DIGITS_ONLY):
         found = matches(sample, pattern).reshape(-1, len(keys)).sum(axis=0)
         if found.max() > min(len(sheet.rows), 100) / 3:
             return int(found.argmax())

@@ -21,7 +21,8 @@ DATE = (
     rf"(?:[t, ]+{_CLOCK}\s*{_ZONE})?"
 )
 _DASH = "\N{EN DASH}|\N{EM DASH}"
-COMPACT_DATE = r"(?:18|19|20)\d\d[01]\d[0-3]\d(?:\.0+)?"
+COMPACT_MONTH = r"(?:18|19|20)\d\d[01]\d"
+COMPACT_DATE = rf"{COMPACT_MONTH}[0-3]\d(?:\.0+)?"
 SERIAL_DATE = r"[1-6]\d{4}(?:[.,]\d+)?"  # a spreadsheet's count of days
 # What may follow a time: its zone in brackets, and the end of a span, which is not read.
 _SPAN_END = rf"(?:\s*\(\w+\))?(?:[^\w:]*(?:[-/]|\bto\b|{_DASH}).*\d:\d\d.*)?"

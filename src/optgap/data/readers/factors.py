@@ -7,6 +7,7 @@ import pandas as pd
 
 from optgap.arguments import Array, one_of
 from optgap.data.readers.daily import check_distinct, key, open_daily, series_columns, trading_days
+from optgap.data.readers.dates import COMPACT_MONTH
 from optgap.data.readers.grid import matches
 from optgap.data.readers.sheet import Sheet
 
@@ -23,15 +24,20 @@ def read_factors(
     date_format: str | None = None,
     decimal: str | None = None,
 ) -> pd.DataFrame:
-    """Read daily factor returns, in percent: ascending dates, and one column for each factor.
+    r"""Read daily factor returns, in percent: ascending dates, and one column for each factor.
 
     Missing values are NaN. The options settle what a file leaves open: `units` is "percent" or
     "fraction", `date_format` is like "%d/%m/%Y", and `decimal` is "." or ",".
+
+    >>> from pathlib import Path
+    >>> _ = Path("factors.csv").write_text("Date,SMB\n20240115,0.005\n20240116,-0.01\n")
+    >>> read_factors("factors.csv", units="fraction").to_dict("list")
+    {'SMB': [0.5, -1.0]}
     """
     if units is not None:
         one_of("units", units, ("percent", "fraction"))
     sheet, date_column = open_daily(Path(path).expanduser(), decimal)
-    if date_format is None and matches(sheet.text([date_column])[:1], r"(19|20)\d\d[01]\d")[0]:
+    if date_format is None and matches(sheet.text([date_column])[:1], COMPACT_MONTH)[0]:
         problem = "the dates are months, but daily factors are needed. Download the daily file"
         raise sheet.error(sheet.rows[0], problem, column=date_column)
     days = trading_days(sheet, date_column, date_format)

@@ -20,11 +20,16 @@ def read_prices(
     date_format: str | None = None,
     decimal: str | None = None,
 ) -> pd.DataFrame:
-    """Read daily prices from a file or a folder: ascending dates, and one column for each ticker.
+    r"""Read daily prices from a file or a folder: ascending dates, and one column for each ticker.
 
     The adjusted close is taken if there is one, or else the close. A missing price is NaN.
     The options settle what a file leaves open: `price_column` names the column to take,
     `date_format` is like "%d/%m/%Y", and `decimal` is "." or ",".
+
+    >>> from pathlib import Path
+    >>> _ = Path("closes.csv").write_text("Date;AAA;BBB\n16.01.2024;10,5;8\n15.01.2024;10;\n")
+    >>> read_prices("closes.csv").to_dict("list")
+    {'AAA': [10.0, 10.5], 'BBB': [nan, 8.0]}
     """
     path = Path(path).expanduser()
     tables, sources = [], dict[str, Path]()

@@ -55,6 +55,7 @@ def follow(slots: Slots, values: Array, zones: dict[str, Changes], doubled: Arra
     width = 60 // slots.length
     last_with_costs = np.flatnonzero(np.isfinite(values[..., 0]).any(axis=1)).max(initial=-1)
     for zone in zones.values():
+        # Each hole is a view of `values`.
         places = zip(*slots.locate(zone.skipped), strict=True)
         holes = [(values[i, j : j + width], _bridge(values[i], j, width)) for i, j in places]
         has_costs = any(np.isfinite(hole[:, 0]).any() for hole, _ in holes)

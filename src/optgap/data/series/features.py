@@ -76,7 +76,7 @@ def _samples(
 ) -> Samples:
     """Those of the wanted periods that have their lags, and their values from `first_column`."""
     lags = list(dict.fromkeys(count("lags", lag) for lag in lags))
-    periods, is_whole = series.periods, np.isfinite(series.costs).all(axis=1)
+    periods, is_whole = series.periods, np.isfinite(series.costs.sum(axis=1))
     reasons = {i: _gaps(series, i, first_column) for i in wanted.tolist()}
     sources = np.zeros((len(periods), len(lags)), int)
     for k, lag in enumerate(lags):
@@ -131,7 +131,7 @@ def _absent(series: Series, known: Array) -> list[Note]:
     periods = series.periods[known]
     first, last = series.calendar.shift(periods[:-1], 1), series.calendar.shift(periods[1:], -1)
     return [
-        Note(f"{start} to {end}" if start < end else str(start), "no rows")
+        Note.between(start, end, "no rows")
         for start, end in zip(first[first <= last], last[first <= last], strict=True)
     ]
 

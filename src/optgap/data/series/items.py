@@ -9,7 +9,7 @@ from optgap.data.readers.dates import COMPACT_DATE, SERIAL_DATE
 from optgap.data.readers.grid import MAX_CELLS, check_size, filled, matches
 from optgap.data.readers.sheet import Sheet
 from optgap.data.readers.table import Table
-from optgap.data.series.rows import Rows, find_names
+from optgap.data.series.rows import COPIES_DROPPED, Rows, find_names
 from optgap.data.series.series import PERIOD_DAYS, Calendar, Note, Series, period_of
 from optgap.data.series.timeline import find_dates
 from optgap.labels import listed
@@ -50,12 +50,12 @@ def read_items(
     periods, owner_period = np.unique(starts, return_inverse=True)
     calendar = Calendar.of(periods, period)
     shape = len(periods) + 1, len(names), rows.values.shape[1]
-    check_size(sheet.grid.path, np.prod(shape), MAX_CELLS, "values, counting the missing ones")
+    check_size(sheet.grid.path, int(np.prod(shape)), MAX_CELLS, "values, counting the missing ones")
     keys, merged, counts = rows.merged(owner_period * len(names) + owners, [column, item_column])
     values = np.full(shape, np.nan)
     values[np.divmod(keys, len(names))] = merged
     for repeated in np.unique(periods[keys[counts > 1] // len(names)]):
-        adjusted.append(Note(str(repeated), "rows that repeat others were dropped"))
+        adjusted.append(Note(str(repeated), COPIES_DROPPED))
     place = {name: j for j, name in enumerate(names)}
     return Series(
         periods=calendar.with_next(periods),

@@ -14,6 +14,8 @@ from optgap.data.readers.sheet import Sheet
 from optgap.data.readers.table import Table
 from optgap.labels import listed
 
+COPIES_DROPPED = "rows that repeat others were dropped"
+
 
 @dataclass(frozen=True)
 class Rows:

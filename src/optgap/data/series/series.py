@@ -15,6 +15,10 @@ class Note(NamedTuple):
     period: str
     reason: str
 
+    @classmethod
+    def between(cls, first: np.generic, last: np.generic, reason: str) -> Self:
+        return cls(str(first) if first == last else f"{first} to {last}", reason)
+
 
 def weekday(times: Array) -> Array:
     """Monday is 0."""

@@ -46,9 +46,6 @@ class Slots:
             parts.append(f"{minute // 60:02}:{minute % 60:02}")
         return " ".join(parts)
 
-    def notes(self, moments: Array, reason: str) -> list[Note]:
-        return [Note(str(one), reason) for one in np.unique(period_of(moments, self.period))]
-
     def note_hour(self, hour: Array, reason: str) -> Note:
         start = period_of(hour, self.period)
         return Note(str(start), f"{self.label((hour - start) // np.timedelta64(1, 'm'))} {reason}")
@@ -62,9 +59,10 @@ def spacing_of(moments: Array) -> Array:
     return np.minimum(np.append(DAY, gaps), np.append(gaps, DAY))
 
 
-def slot_length(spacing: Array, period_length: int, n_slots: int | None) -> int:
+def slot_length(moments: Array, period: str, n_slots: int | None) -> int:
     """The usual spacing. If the market changed it, the one that the problem is written for."""
-    lengths, counts = np.unique(spacing, return_counts=True)
+    period_length = PERIOD_DAYS[period] * DAY
+    lengths, counts = np.unique(spacing_of(moments), return_counts=True)
     fills_a_day = 2 * counts * lengths > DAY
     if n_slots and (fills_a_day & (lengths * n_slots == period_length)).any():
         return period_length // n_slots

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from optgap.arguments import one_of
+from optgap.arguments import Array, one_of
 from optgap.data.readers.grid import MAX_CELLS, check_size
 from optgap.data.readers.table import Table
 from optgap.data.series import clock
-from optgap.data.series.rows import Rows
+from optgap.data.series.rows import COPIES_DROPPED, Rows
 from optgap.data.series.series import PERIOD_DAYS, Calendar, Note, Series, period_of
 from optgap.data.series.slot_grid import DAY, Slots, slot_length, spacing_of
-from optgap.data.series.timeline import read_timeline
+from optgap.data.series.timeline import Timeline, read_timeline
 
 
 def read_slots(
@@ -34,41 +34,16 @@ def read_slots(
     """
     one_of("period", period, PERIOD_DAYS)
     rows = Rows.of(table, cost, features, where)
-    sheet = rows.sheet
-    line = read_timeline(sheet, time, rows.columns, date_format)
+    sheet, line = rows.sheet, read_timeline(rows.sheet, time, rows.columns, date_format)
     periods, row_period = np.unique(period_of(line.moments, period), return_inverse=True)
     calendar = Calendar.of(periods, period)
-    periods = calendar.with_next(periods)
-    zones = clock.changes((periods[:, None] + np.arange(PERIOD_DAYS[period])).ravel())
-    repeated_hours = np.concatenate([zone.repeated for zone in zones.values()])
-    twice = np.isin(line.moments.astype("datetime64[h]"), repeated_hours)
-    moments, merged, counts = rows.merged(line.moments, line.columns, twice=twice)
-
-    spacing = spacing_of(moments)
-    slots = Slots(periods, period, slot_length(spacing, PERIOD_DAYS[period] * DAY, n_slots))
-    is_stray = (spacing < slots.length) & (slots.length % spacing > 0)
-    problem = f"is too close to another row for the table's slots of {slots.length} minutes"
-    sheet.refuse(np.isin(line.moments, moments[is_stray]), line.columns[-1:], problem)
-    size = len(periods) * len(slots.starts) * merged.shape[1]
-    check_size(sheet.grid.path, size, MAX_CELLS, "values, counting the missing ones")
-    shares = np.maximum(slots.length // spacing, 1)
-    values = slots.means(moments, merged, shares)
-
-    # A day that is all there twice shows an overlap of downloads, and no change of the clock.
-    fewest = pd.Series(counts).groupby(period_of(moments, "day")).transform("min").to_numpy()
-    is_doubled = np.isin(moments, line.moments[twice]) & (counts > fewest)
-    doubled = np.unique(moments[is_doubled].astype("datetime64[h]"))
-    adjusted = clock.follow(slots, values, zones, doubled)
-    adjusted += slots.notes(
-        moments[counts > 1 + is_doubled], "rows that repeat others were dropped"
-    )
-    if len(finer := period_of(moments[shares > 1], period)):
-        span = f"{finer[0]} to {finer[-1]}" if finer[0] < finer[-1] else str(finer[0])
-        adjusted.append(Note(span, f"shorter slots were averaged over {slots.length} minutes"))
+    length = slot_length(np.unique(line.moments), period, n_slots)
+    slots = Slots(calendar.with_next(periods), period, length)
+    values, adjusted = _gather(rows, line, slots)
 
     # A table may cover only a part of each period, such as opening hours.
     is_whole = n_slots == len(slots.starts)
-    used = np.arange(len(slots.starts)) if is_whole else np.unique(slots.locate(moments)[1])
+    used = np.arange(len(slots.starts)) if is_whole else np.unique(slots.locate(line.moments)[1])
     labels = [slots.label(start) for start in slots.starts[used].tolist()]
     layout = (
         f"{len(labels):,} slots of {slots.length} minutes in a {period} ({labels[0]} to "
@@ -81,7 +56,7 @@ def read_slots(
             "It needs one for each slot"
         )
     return Series(
-        periods=periods,
+        periods=slots.periods,
         calendar=calendar,
         labels=labels,
         offsets=slots.starts[used] // DAY,
@@ -92,3 +67,32 @@ def read_slots(
         source=str(sheet.grid.path),
         layout=layout,
     )
+
+
+def _gather(rows: Rows, line: Timeline, slots: Slots) -> tuple[Array, list[Note]]:
+    """The values by period, slot and column, and what was done to make them fit."""
+    size = len(slots.periods) * len(slots.starts) * rows.values.shape[1]
+    check_size(rows.sheet.grid.path, size, MAX_CELLS, "values, counting the missing ones")
+    zones = clock.changes((slots.periods[:, None] + np.arange(PERIOD_DAYS[slots.period])).ravel())
+    repeated_hours = np.concatenate([zone.repeated for zone in zones.values()])
+    twice = np.isin(line.moments.astype("datetime64[h]"), repeated_hours)
+    moments, merged, counts = rows.merged(line.moments, line.columns, twice=twice)
+
+    spacing = spacing_of(moments)
+    strays = moments[(spacing < slots.length) & (slots.length % spacing > 0)]
+    problem = f"is too close to another row for the table's slots of {slots.length} minutes"
+    rows.sheet.refuse(np.isin(line.moments, strays), line.columns[-1:], problem)
+    shares = np.maximum(slots.length // spacing, 1)
+    values = slots.means(moments, merged, shares)
+
+    # A day that is all there twice shows an overlap of downloads, and no change of the clock.
+    fewest = pd.Series(counts).groupby(period_of(moments, "day")).transform("min").to_numpy()
+    is_doubled = np.isin(moments, line.moments[twice]) & (counts > fewest)
+    doubled = np.unique(moments[is_doubled].astype("datetime64[h]"))
+    notes = clock.follow(slots, values, zones, doubled)
+    with_copies = np.unique(period_of(moments[counts > 1 + is_doubled], slots.period))
+    notes += [Note(str(period), COPIES_DROPPED) for period in with_copies]
+    if len(finer := period_of(moments[shares > 1], slots.period)):
+        reason = f"shorter slots were averaged over {slots.length} minutes"
+        notes.append(Note.between(finer[0], finer[-1], reason))
+    return values, notes
