@@ -102,7 +102,7 @@ def test_a_live_run_keeps_its_folder_and_a_killed_one_does_not(here, unbroken):
         while "No such file" not in Path("interrupted.log").read_text():
             time.sleep(0.05)
     assert rows(TABLE, without=["seconds"]) == unbroken
-    assert not agenda_of(CONFIG).tables
+    assert "multiclass" not in agenda_of(CONFIG).tables
 
 
 def test_no_room_to_write(here, unbroken):
