@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from report_tables import DESCENT, PAPER, knapsack, multiclass, portfolio, stored
+from report_tables import DESCENT, PAPER, fits, knapsack, multiclass, portfolio, stored
 
 from optgap.analysis import bootstrap
 from optgap.analysis.looks import Looks
@@ -14,9 +14,11 @@ from optgap.paper.figures.multiclass import figure4
 from optgap.paper.figures.portfolio import figure2
 from optgap.paper.verdicts import judge
 from optgap.report.health import health
+from optgap.studies.figures.shortest_path import shortest_path
 
 LABEL = r"_50% of $\mine{$"
 OWN = {"inf": {"estimator": "mine:make", "label": LABEL, "colour": "#123456"}}
+PATHS = {"n": [100], "degree": [1, 4]}
 CERTIFICATE = ["status", "objective", "bound", "solver", "fallback"]
 
 
@@ -30,6 +32,7 @@ def tables():
         "portfolio": portfolio(lambda row: 1, instances=3),
         "knapsack": knapsack(lambda row: 1, degree=[3], milps=[DESCENT, PAPER], instances=3),
         "multiclass": multiclass(lambda row: 1, instances=3),
+        "shortest_path": (fits(PATHS, ["ls"], lambda row: {"normalized_gap": 0.1}), list(PATHS)),
     }
 
 
@@ -51,6 +54,7 @@ def with_own(root, *, alone=False):
         ("knapsack", figure3, True),
         ("knapsack", milp_budget, False),
         ("multiclass", figure4, True),
+        ("shortest_path", shortest_path, False),
     ],
 )
 def test_it_is_in_the_legend_with_its_label_and_colour(tmp_path, study, draw, alone):

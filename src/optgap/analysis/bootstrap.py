@@ -10,7 +10,7 @@ from optgap.arguments import Array
 # From an array [resample, instance, ...] to one value per resample.
 Statistic = Callable[[Array], Array]
 RESAMPLES = 2000
-NUMBERS_AT_ONCE = 200_000  # so that a batch of resamples stays in the processor's cache
+NUMBERS_AT_ONCE = 30_000  # so that a batch of resamples stays in the processor's cache
 
 
 def mean(resamples: Array) -> Array:
@@ -18,10 +18,10 @@ def mean(resamples: Array) -> Array:
 
 
 def median(resamples: Array) -> Array:
-    """By sorting, which is several times as fast as `numpy.median` on many short rows."""
-    ordered = np.sort(resamples.reshape(len(resamples), -1))
-    size = ordered.shape[1]
-    return (ordered[:, (size - 1) // 2] + ordered[:, size // 2]) / 2
+    """With one partition, where `numpy.median` makes several."""
+    size = resamples[0].size
+    rows = np.partition(resamples.reshape(-1, size), size // 2)
+    return (rows[:, : (size + 1) // 2].max(axis=1) + rows[:, size // 2]) / 2
 
 
 def interval(by_instance: Array, statistic: Statistic) -> tuple[float, float, float]:

@@ -51,11 +51,13 @@ def figure3(results: Results) -> Plot:
         _about_local_search(table[table["start"] == "descent"]),
         about_stored,
     ]
+    if len(stored):
+        points = _curves(stored, results.keys, stored=True)
+        caption.append(f"Their {sample_note(points, []).lower()}")
+        summary = pd.concat([summary, points])
     if table["left_out"].any():
         share = table["left_out"].sum() / table["test_size"].sum()
         caption.append(f"Left out: the {share:.2%} of test points whose optimum is 0.")
-    if len(stored):
-        summary = pd.concat([summary, _curves(stored, results.keys, stored=True)])
     percent, quantity = in_percent(summary.reset_index(drop=True)), QUANTITIES["relative_gap"]
     labels = ("Training samples n", quantity)
     figure = learning_curves(percent, results.keys, *labels, looks=results.looks, titled="degree")
@@ -178,4 +180,6 @@ def _variant(row: dict[Any, Any], *, stored: bool) -> str:
     text = f"λ = {row['lam']:g}; {STARTS[row['start']].label}, {budget} of MILP"
     if stored:
         return f"{text}; stored fits at n = {row['n']}"
-    return text if pd.isna(first := row["milp_instances"]) else f"{text} on {first:g} per point"
+    if pd.notna(row["milp_instances"]):
+        return f"{text} for {row['milp_instances']:g} of the instances"
+    return text
