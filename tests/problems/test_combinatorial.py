@@ -49,12 +49,13 @@ def test_knapsacks(resources, digits):
         assert_optimal(Knapsack(weights, capacity), feasible, costs)
 
 
-def test_knapsacks_that_the_search_gives_up_on(monkeypatch):
+@pytest.mark.parametrize(("resources", "digits"), [(1, 1), (1, 15), (2, 15)])
+def test_knapsacks_that_the_search_gives_up_on(monkeypatch, resources, digits):
     monkeypatch.setattr(binary_knapsack, "MAX_SEARCH_STEPS", 5)
-    rng, points = np.random.default_rng(0), subsets(8)
-    weights = rng.uniform(1, 8, (2, 8))
-    feasible = points[(points @ weights.T <= 15).all(axis=1)]
-    assert_optimal(Knapsack(weights, 15), feasible, varied_costs(rng, 8)[::3])
+    rng, points = np.random.default_rng(0), subsets(9)
+    weights = rng.uniform(1, 8, (resources, 9)).round(digits)
+    feasible = points[(points @ weights.T <= 15 + 1e-11).all(axis=1)]
+    assert_optimal(Knapsack(weights, 15), feasible, varied_costs(rng, 9)[::3])
 
 
 def test_a_knapsack_with_many_resources_agrees_with_highs():

@@ -175,6 +175,7 @@ def test_a_cost_map_replaces_the_files_costs_of_its_variables(saved):
         ("x = 1 -> y <= 3", "indicator"),
         ("x <= 1\nsos\n s: S1 :: x:1 y:2", "SOS"),
         ("x <= 1\nbuonds\n x <= 3", ":6: "),
+        ("x <= 1\nBounds:\n x >= -3", "no colon"),
         ("x <= 1\nend\n y <= 1", "nothing after End"),
     ],
 )

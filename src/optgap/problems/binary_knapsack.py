@@ -9,7 +9,9 @@ from optgap.problems.labelled import distinct, rows_like
 from optgap.problems.problem import Problem
 from optgap.problems.region import Region
 
-MAX_TABLE_CELLS = 200_000_000  # a byte each
+MAX_TABLE_CELLS = 3_000_000_000  # a bit each
+MAX_TABLE_CAPACITY = 20_000_000
+MAX_HALVED_ITEMS = 42
 MAX_SEARCH_STEPS = 30_000_000
 MAX_SECONDS = 60.0
 
@@ -56,15 +58,20 @@ class Knapsack(Problem):
 
         values, decisions = np.ascontiguousarray(-linear), np.zeros(linear.shape)
         table = _in_whole_units(self._uses, self._room)
-        # Searching is usually far quicker than the table, whose time is certain.
-        steps = MAX_SEARCH_STEPS if table is None else self.n_costs * table[1] // 20
+        # Searching is usually far quicker than the table, so it first gets about as much time.
+        steps = min(MAX_SEARCH_STEPS, self.n_costs * table[1] // 20 if table else MAX_SEARCH_STEPS)
         uses = np.ascontiguousarray(self._uses.T)
-        hard = ~packing.search_rows(values, uses, self._room, steps, decisions)
-        if hard.any() and table is not None:
+        hard = np.flatnonzero(~packing.search_rows(values, uses, self._room, steps, decisions))
+        if not len(hard):
+            return decisions
+        if table:
             decisions[hard] = packing.tabulate_rows(values[hard], *table)
-        elif hard.any():
-            decisions[hard] = self._by_highs(linear[hard]) * (linear[hard] < 0)
-        return decisions
+        elif len(self._room) == 1 and self.n_costs <= MAX_HALVED_ITEMS:
+            for row in hard:
+                decisions[row] = packing.meet_in_the_middle(values[row], uses[:, 0], self._room[0])
+        else:
+            decisions[hard] = self._by_highs(linear[hard])
+        return decisions * (values > 0)
 
     def _by_highs(self, linear: Array) -> Array:
         from optgap.problems.branching import branch  # HiGHS is slow to import
@@ -95,6 +102,6 @@ def _in_whole_units(uses: Array, room: Array) -> tuple[Array, int] | None:
             weights = scaled.round().astype(np.int64)
             unit = max(int(np.gcd.reduce(weights)), 1)
             capacity = int(min(room[0] * 10.0**digits, scaled.round().sum())) // unit
-            fits = len(weights) * (capacity + 1) <= MAX_TABLE_CELLS
+            fits = capacity <= min(MAX_TABLE_CAPACITY, MAX_TABLE_CELLS // len(weights))
             return (weights // unit, capacity) if fits else None
     return None

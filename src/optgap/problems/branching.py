@@ -20,7 +20,7 @@ HIGHS_OPTIONS = {
     "mip_rel_gap": 0.0,
     "mip_abs_gap": 0.0,
     "mip_feasibility_tolerance": TOLERANCE,
-    "small_matrix_value": 1e-12,
+    "mip_heuristic_run_feasibility_jump": False,  # a fifth of the time on small models
 }
 
 Solve = Callable[[Array], Array]
@@ -124,13 +124,13 @@ def _gurobi(program: Program, time_limit: float) -> Iterator[Solve]:
 
     def solve(cost: Array) -> Array:
         model.reset()
-        x.Obj = cost
+        x.setAttr("Obj", cost)
         model.optimize()
         if model.Status == codes.INFEASIBLE:
             raise ValueError(INFEASIBLE)
         if model.Status != codes.OPTIMAL:
             raise _stopped("Gurobi", statuses[model.Status].lower().replace("_", " "))
-        return x.X
+        return np.asarray(x.getAttr("X"))
 
     try:
         with gurobipy.Env(params=settings) as env, gurobipy.Model(env=env) as model:

@@ -44,10 +44,12 @@ class Draft:
         size, limits = len(self.columns), np.reshape([row[1:] for row in self.rows], (-1, 2))
         matrix = from_triplets(self.entries, (len(self.rows), size))
         matrix.eliminate_zeros()
+        row_lower, row_upper = _with_infinities(limits.T)
         program = Program(
             self._filled(self.cost, 0.0),
             matrix,
-            *_with_infinities(limits.T),
+            row_lower,
+            row_upper,
             _with_infinities(self._filled(self.lower, 0.0)),
             _with_infinities(self._filled(self.upper, np.inf)),
             from_triplets(self.hessian, (size, size)),

@@ -106,6 +106,8 @@ class _Reader:
     def _label(self) -> str:
         if self.tokens.ahead[0].text != ":":
             return ""
+        if (self.tokens.now.text.lower(),) in HEADINGS and self.tokens.ahead[1].starts_line:
+            raise self.tokens.error(f"a heading such as {self.tokens.now.text} takes no colon")
         name = self.tokens.take().text
         self.tokens.take()
         return name
@@ -184,7 +186,8 @@ class _Reader:
                 return terms, constant
 
     def _quadratic(self, sign: float) -> None:
-        tokens, products = self.tokens, []
+        tokens = self.tokens
+        products: list[tuple[int, int, float]] = []
         if self.section == "rows":
             raise tokens.error("quadratic constraints are not supported")
         tokens.take()

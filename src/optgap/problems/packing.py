@@ -1,4 +1,4 @@
-"""Compiled solvers of the 0/1 knapsack: branch and bound, and dynamic programming."""
+"""Solvers of the 0/1 knapsack: branch and bound, and two whose time is certain."""
 
 import numpy as np
 
@@ -133,22 +133,43 @@ def _search(
 def tabulate_rows(values: Array, weights: Array, capacity: int) -> Array:
     """Bellman's recursion over the capacity, for one resource in whole units."""
     decisions = np.zeros(values.shape)
-    taken = np.empty((len(weights), capacity + 1), np.bool_)
     for row in range(len(values)):
         best, following = np.zeros(capacity + 1), np.zeros(capacity + 1)
+        taken = np.zeros((len(weights) // 8 + 1, capacity + 1), np.uint8)  # a bit for each item
         for item, weight in enumerate(weights):
-            value, takes = values[row, item], taken[item]
+            value, bit = values[row, item], np.uint8(1 << item % 8)
             if value > 0 and weight <= capacity:
                 for space in range(weight):
-                    following[space], takes[space] = best[space], False
-                without, ahead, marks = best[weight:], following[weight:], takes[weight:]
+                    following[space] = best[space]
+                without, ahead, marks = best[weight:], following[weight:], taken[item // 8, weight:]
                 for space in range(len(without)):
-                    marks[space] = best[space] + value > without[space]
+                    marks[space] |= bit * (best[space] + value > without[space])
                     ahead[space] = max(best[space] + value, without[space])
                 best, following = following, best
         space = capacity
         for item in range(len(weights) - 1, -1, -1):
-            if values[row, item] > 0 and weights[item] <= space and taken[item, space]:
+            if taken[item // 8, space] >> item % 8 & 1:
                 decisions[row, item] = 1
                 space -= weights[item]
     return decisions
+
+
+def meet_in_the_middle(values: Array, weights: Array, capacity: float) -> Array:
+    """For one resource, pair each subset of half the items with the best of the rest that fits."""
+    half = len(values) // 2
+    first_weight, first_value = _subset_sums(weights[:half]), _subset_sums(values[:half])
+    rest_weight, rest_value = _subset_sums(weights[half:]), _subset_sums(values[half:])
+    order = np.argsort(rest_weight, kind="stable")
+    n_fitting = np.searchsorted(rest_weight[order], capacity - first_weight, side="right")
+    most = np.append(-np.inf, np.maximum.accumulate(rest_value[order]))
+    first = (first_value + most[n_fitting]).argmax()
+    rest = order[rest_value[order[: n_fitting[first]]].argmax()]
+    return (first | rest << half) >> np.arange(len(values)) & 1
+
+
+def _subset_sums(numbers: Array) -> Array:
+    """Entry s is the sum over the bits that are set in s."""
+    sums = np.zeros(1)
+    for number in numbers:
+        sums = np.append(sums, sums + number)
+    return sums

@@ -2,6 +2,7 @@
 
 import graphlib
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from optgap.arguments import Array
-from optgap.labels import column_labels, listed
+from optgap.labels import column_labels, listed, row_labels
 from optgap.problems.problem import Problem
 from optgap.problems.region import MAX_VARIABLES, Region
 
@@ -23,7 +24,7 @@ class ShortestPath(Problem):
     ----------
     edges
         m pairs (from, to), in the order of the costs. Nodes are numbers or names. A two-way street
-        is two edges.
+        is two edges. The index of a DataFrame names the edges, if no label comes twice.
     source, target
         Two different nodes.
 
@@ -39,9 +40,9 @@ class ShortestPath(Problem):
     """
 
     def __init__(self, edges: Any, source: Hashable, target: Hashable) -> None:
-        number: dict[Hashable, int] = {}
-        self.edges = _numbered(edges, number)
-        self.nodes = tuple(number)
+        pairs, self.nodes = _pairs(edges)
+        number = {node: k for k, node in enumerate(self.nodes)}
+        self.edges = np.array([[number[node] for node in pair] for pair in pairs], dtype=np.int64)
         self.source, self.target = _node("source", source, number), _node("target", target, number)
         if self.source == self.target:
             raise ValueError(f"source and target must differ, but both are {source!r}")
@@ -52,7 +53,9 @@ class ShortestPath(Problem):
                 f"the problem is infeasible: edges has no path from {source!r} to {target!r}"
             )
         self._forward = _topological_order(self.edges)
-        super().__init__(self._flows() if size <= MAX_VARIABLES else None, 1, n_variables=size)
+        region, labels = self._flows() if size <= MAX_VARIABLES else None, row_labels(edges)
+        names = labels if len(set(labels or ())) == size else None
+        super().__init__(region, sign=1, n_variables=size, names=names)
 
     def _flows(self) -> Region:
         """The convex hull of the decisions. With no cycle, no edge can carry more than the unit."""
@@ -74,20 +77,23 @@ class ShortestPath(Problem):
         return routing.acyclic_paths(*graph, self._forward)
 
 
-def _numbered(edges: Any, number: dict[Hashable, int]) -> Array:
-    """The edges with nodes numbered as they first come, which `number` records."""
+def _pairs(edges: Any) -> tuple[list[Any], tuple[Hashable, ...]]:
+    """The edges, and their nodes. Those are sorted if they can be, so that node k has number k."""
     if (labels := column_labels(edges)) and labels[0].lower() in HEAD_LABELS:
         raise ValueError(f"edges has the columns {listed(labels)}, but the start must come first")
     try:
         pairs = np.asarray(edges).tolist() if hasattr(edges, "shape") else list(edges)
-        numbered = [[number.setdefault(node, len(number)) for node in pair] for pair in pairs]
+        nodes = list(dict.fromkeys(node for pair in pairs for node in pair))
+        missing = any(node is None or node != node for node in nodes)
     except TypeError:
-        pairs = numbered = []
-    if not numbered or any(len(pair) != 2 or isinstance(pair, str) for pair in pairs):
+        pairs = []
+    if not pairs or any(len(pair) != 2 or isinstance(pair, str) for pair in pairs):
         raise ValueError("edges must be pairs of nodes (from, to), of shape (m, 2), and not empty")
-    if any(node is None or node != node for node in number):
+    if missing:
         raise ValueError("edges has a missing node: None or NaN")
-    return np.array(numbered, dtype=np.int64)
+    with suppress(TypeError):
+        nodes = sorted(nodes)
+    return pairs, tuple(nodes)
 
 
 def _node(argument: str, node: Any, number: dict[Hashable, int]) -> int:

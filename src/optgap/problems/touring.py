@@ -35,11 +35,13 @@ def search_rows(costs: Array, n: int, trees: int, decisions: Array) -> Array:
 def _search(distance: Array, trees: int) -> tuple[bool, Array]:
     n = len(distance)
     tour = _good_tour(distance)
+    # With whole costs, a shorter tour is shorter by 1 at least.
+    least_gain = 0.99 if (distance == np.floor(distance)).all() else 0.0
     pending, patience = [(np.zeros((n, n), np.int8), np.zeros(n))], max(n // 2, 5)
     while pending and trees > 0:
         state, penalty = pending.pop()
         length, size = _length(distance, tour)
-        goal = length - TIE * size
+        goal = length - max(TIE * size, least_gain)
         bound, tree, penalty, used = _ascend(distance, state, penalty, length, goal, patience)
         trees, patience = trees - used, 3
         if bound >= goal:
