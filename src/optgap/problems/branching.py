@@ -20,7 +20,7 @@ HIGHS_OPTIONS = {
     "mip_rel_gap": 0.0,
     "mip_abs_gap": 0.0,
     "mip_feasibility_tolerance": TOLERANCE,
-    "mip_heuristic_run_feasibility_jump": False,  # a fifth of the time on small models
+    "mip_heuristic_run_feasibility_jump": False,  # it takes most of the time on small models
 }
 
 Solve = Callable[[Array], Array]
