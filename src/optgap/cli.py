@@ -2,10 +2,15 @@
 
 import argparse
 import os
+import shlex
 import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from importlib import metadata
 from pathlib import Path
 
+from optgap.errors import SolverError
+from optgap.files import whole
 from optgap.resources import ROOT
 
 OWN_CONFIG = Path("optgap.yaml")
@@ -23,7 +28,23 @@ Paths under config/ and workflow/ that are not in this folder mean the ones that
 """
 
 
-def main() -> None:
+def main(argv: list[str] | None = None) -> None:
+    parser = _parser()
+    arguments, rest = parser.parse_known_args(argv)
+    if arguments.command == "run":
+        _run(rest)
+        return
+    options = vars(parser.parse_args(argv))
+    commands: dict[str, Callable[..., None]] = {"init": _init, "report": _report, "decide": _decide}
+    try:
+        commands[options.pop("command")](**options)
+    except (ValueError, SolverError) as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="optgap", description="Compare losses by decisions.")
     parser.add_argument("--version", action="version", version=metadata.version("optgap"))
     commands = parser.add_subparsers(dest="command", required=True)
@@ -37,47 +58,96 @@ def main() -> None:
     )
     init = commands.add_parser("init", help="write a commented config to edit")
     init.add_argument("file", nargs="?", type=Path, default=OWN_CONFIG, help="default: %(default)s")
-    arguments, rest = parser.parse_known_args()
-    if arguments.command == "run":
-        _run(rest)
+    init.add_argument("--model", type=Path, help="your LP or MPS file, to start from with --table")
+    init.add_argument("--table", type=Path, help="your table of past costs")
+    init.add_argument("--cost", help="the column to predict, if the table has a row per time slot")
+    report = commands.add_parser("report", help="make the figures and report from stored tables")
+    decide = commands.add_parser("decide", help="print the saved winner's decisions, as CSV")
+    for command in (report, decide):
+        command.add_argument("results", type=Path, help="a run's folder, such as results/battery")
+    decide.add_argument("--table", type=Path, required=True, help="what to decide on")
+    decide.add_argument("--out", type=Path, help="write the decisions to this file")
+    for command in (init, decide):
+        for key in ("sheet", "decimal", "date-format"):
+            command.add_argument(f"--{key}", help="for this table, as in the config")
+    return parser
+
+
+def _init(file: Path, model: Path | None, table: Path | None, **reading: str | None) -> None:
+    if file.exists():
+        sys.exit(f"{file} is already there. Give another name: optgap init FILE")
+    if model and table:
+        from optgap.studies.own_problem.starter import start
+
+        text, remarks = start(model, table, **reading)
+    elif model or table or any(reading.values()):
+        sys.exit("To start from your own problem, give both --model and --table")
     else:
-        _init(parser.parse_args().file)
+        from optgap.sweep.reference import commented_config
+
+        text, remarks = commented_config(), []
+    _write(file, text)
+    option = "" if file == OWN_CONFIG else f" --configfile {shlex.quote(str(file))}"
+    print(*remarks, f"Wrote {file}. Edit it, then: optgap run{option}", sep="\n")
 
 
-def _init(path: Path) -> None:
-    from optgap.files import whole
-    from optgap.sweep.reference import commented_config
+def _report(results: Path) -> None:
+    from optgap.report.rebuild import rebuild
 
-    if path.exists():
-        sys.exit(f"{path} is already there. Give another name: optgap init FILE")
+    print(rebuild(results))
+
+
+def _decide(results: Path, table: Path, out: Path | None, **reading: str | None) -> None:
+    from optgap.studies.own_problem.deciding import decide
+
+    if out and out.exists() and out.samefile(table):
+        sys.exit(f"--out would overwrite the table {table}. Give another name")
+    # Whatever a user's own code prints must stay out of the CSV.
+    with redirect_stdout(sys.stderr):
+        decisions = decide(results, table, **reading)
+        print(*decisions.notes, sep="\n")
+    if out:
+        _write(out, decisions.csv())
+    else:
+        print(decisions.csv(), end="")
+
+
+def _write(path: Path, text: str) -> None:
     try:
         with whole(path) as draft:
-            draft.write_text(commented_config(), encoding="utf-8")
+            draft.write_text(text, encoding="utf-8")
     except OSError as error:
         sys.exit(f"Cannot write {path}: {error.strerror}")
-    option = "" if path == OWN_CONFIG else f" --configfile {path}"
-    print(f"Wrote {path}. Edit it, then: optgap run{option}")
 
 
 def _run(arguments: list[str]) -> None:
     from optgap.sweep.config import ConfigError
-    from optgap.sweep.config_files import check_yaml
+    from optgap.sweep.config_files import as_utf8
+    from optgap.sweep.folder import check_writable
 
     arguments = [_here_or_bundled(argument) for argument in arguments]
     peek = argparse.ArgumentParser(prog="optgap run", add_help=False, allow_abbrev=False)
-    peek.add_argument("--configfile", "--configfiles", nargs="+", type=Path, default=[])
+    peek.add_argument("--configfile", "--configfiles", nargs="+", default=[])
     peek.add_argument("--cores", "-c", "--jobs", "-j", "--profile", nargs="?", const="given")
     given, _ = peek.parse_known_args(arguments)
     defaults = [] if given.cores else ["--cores", "all"]
     if not given.configfile and OWN_CONFIG.is_file():
         print(f"Using {OWN_CONFIG}", file=sys.stderr)
-        given.configfile = [OWN_CONFIG]
+        given.configfile = [str(OWN_CONFIG)]
         defaults += ["--configfile", str(OWN_CONFIG)]
     try:
-        for path in given.configfile:
-            check_yaml(path)  # Snakemake would stop first, and name no line
+        # Snakemake would stop first, with a traceback or without naming the line.
+        check_writable(Path(".snakemake"))
+        readable = {path: str(as_utf8(Path(path))) for path in given.configfile}
     except ConfigError as error:
         sys.exit(f"The config cannot run:\n{error}")
+    except OSError as error:
+        sys.exit(str(error))
+    for option in ("--configfile", "--configfiles"):
+        readable |= {f"{option}={one}": f"{option}={readable[one]}" for one in given.configfile}
+    defaults, arguments = (
+        [readable.get(one, one) for one in part] for part in (defaults, arguments)
+    )
     # Snakemake replaces this process, so that signals reach it directly.
     snakemake = [sys.executable, "-P", "-m", "snakemake", *defaults]
     os.execv(sys.executable, [*snakemake, "-s", str(ROOT / "workflow" / "Snakefile"), *arguments])

@@ -44,7 +44,7 @@ def test_a_useful_feature_is_found():
     results = run()
     caption = custom_comparison(results).caption
     assert caption.startswith("Recommendation: use least squares.")
-    assert "Warning" not in caption
+    assert "Set split: time" not in caption and "'rain' is nearly a copy" in caption
     assert sorted(set(custom_learning_curve(results).numbers["n"])) == [17, 35, 70]
 
 
@@ -146,8 +146,14 @@ def test_a_bad_cell_is_named(table, column, cell):
         ({"features": ["rain", "Road"]}, "'road', which is among the costs"),
         ({"cost_columns": {"sea": "rain"}}, "cost_columns has 'sea'"),
         ({"test_share": 0.05}, "5 to test on"),
-        ({"methods": ["reg"]}, "knapsack"),
+        ({"methods": ["reg"]}, "Knapsack"),
         ({"instances": 5}, "instances"),
+        ({"methods": ["last"]}, "time order"),
+        ({"folds": 2, "split": "random"}, "time order"),
+        ({"folds": 31}, "none of the 30 test rows"),
+        ({"cost_columns": {"rail": "-2 * ship"}}, "'ship'"),
+        ({"problem": {"kind": "simplex"}}, "needs names"),
+        ({"problem": {"function": "lost:solve", "names": ["road"]}}, "cannot import lost:solve"),
     ],
 )
 def test_mistakes_stop_the_run_before_any_job(settings, message):

@@ -11,11 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from optgap.studies.custom_problem import ProblemSettings
 from running import ROOT
 from scipy.optimize import linprog
 from sklearn.linear_model import LinearRegression
-
-from optgap.studies.custom_problem import ProblemSettings
 
 SHIFTS = ["night", "morning", "afternoon", "evening"]
 

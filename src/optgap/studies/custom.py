@@ -1,54 +1,42 @@
-"""Which loss gives the best decisions on a user's own problem and table?
+"""Which method gives the best decisions on a user's own problem and table?
 
-The rows are split once. Many random splits of one table would share their rows, and so make the
-intervals look narrower than they are.
+Each row is tested at most once. Many random splits of one table would share their rows, and so make
+the intervals look narrower than they are.
 """
 
-import json
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from optgap.arguments import Array
 from optgap.methods.contender import Contender
 from optgap.problems.knapsack import FractionalKnapsack
 from optgap.problems.problem import Problem
-from optgap.studies.custom_problem import File, Name, ProblemSettings
+from optgap.studies.own_problem.backtest import MIN_ROWS, fold_edges, rough_seconds, score_fold
+from optgap.studies.own_problem.history import History
+from optgap.studies.own_problem.inputs import Inputs
 from optgap.studies.settings import Cell, Count, Positive, Several
-from optgap.studies.study import Case, Outcome, Row, Step, Study
+from optgap.studies.study import Case, Outcome, Step, Study
 
-MIN_ROWS = 10
-READING = {"sheet", "decimal", "date_format", "features", "cost_columns", "time"}
+SERIES_METHODS = ["mean", "last", "ls", "spo_plus"]
 
 
-class CustomStudy(Study):
-    problem: ProblemSettings
-    """A model file, or a built-in problem with its numbers."""
-    table: File
-    """A CSV, Excel or Parquet file, with a column for each feature and each predicted cost."""
-    sheet: Name | None = None
-    """The sheet of an Excel file."""
-    decimal: Literal[".", ","] | None = None
-    """The table's decimal mark, if that is ambiguous."""
-    date_format: str | None = None
-    """How the `time` column is written, such as `%d/%m/%Y`, if that is ambiguous."""
-    features: Annotated[list[Name], Field(min_length=1)] | None = None
-    """The columns to predict from. By default, all but the costs and `time`."""
-    cost_columns: dict[Name, Name] = {}
-    """The column of each variable whose costs are not under its own name."""
-    time: Name | None = None
-    """A column of dates or times, which puts the rows in order."""
+class CustomStudy(Inputs, Study):
     split: Literal["random", "time"] | None = None
-    """Test on random rows, or on the last ones. By default `time` if there is a `time` column."""
+    """Test on random rows, or on the last ones. By default `time` with `time` or in a backtest."""
     test_share: Annotated[float, Field(gt=0, lt=1)] = 0.3
     """The share of the rows to test on."""
-    curve_points: Annotated[Count, Field(le=20)] = 4
-    """Training sizes on the learning curve. Each is half of the next."""
+    folds: Annotated[Count, Field(le=1000)] | None = None
+    """A rolling backtest: the test rows in this many blocks, with training again before each."""
+    tune: bool | None = None
+    """Tune a ridge penalty for each linear method. By default only with `series` or `folds`."""
+    curve_points: Annotated[Count, Field(le=20)] | None = None
+    """Training sizes on the learning curve, each half of the next: 4, or in a backtest 1."""
     methods: Several[str] = ["mean", "ls", "spo_plus", "random_forest"]
-    """What to compare. `mean` uses no features, and `reg` needs a knapsack."""
+    """What to compare. A `series` has `last` in place of the forest. `reg` needs a `knapsack`."""
     huber_threshold: Positive = 1.0
     """The threshold of `huber`, in the units of the costs."""
     lam: Positive = 0.01
@@ -62,28 +50,67 @@ class CustomStudy(Study):
     instances: Annotated[Count, Field(le=1)] = 1
     """Always 1: further splits of the same rows would be no new evidence."""
 
+    @model_validator(mode="after")
+    def _fill_defaults(self) -> Self:
+        if self.series and "methods" not in self.model_fields_set:
+            self.methods = sorted(SERIES_METHODS)
+        self.curve_points = self.curve_points or (1 if self.is_backtest else 4)
+        return self
+
+    @property
+    def is_backtest(self) -> bool:
+        return bool(self.series or self.folds)
+
+    @property
+    def in_time(self) -> bool:
+        return self.split == "time" if self.split else bool(self.time or self.is_backtest)
+
     def grid(self) -> dict[str, list[Any]]:
-        split = self.split or ("time" if self.time else "random")
+        split = "time" if self.in_time else "random"
         cell = {"split": split, "test_share": self.test_share, "curve_points": self.curve_points}
-        return {key: [value] for key, value in cell.items()}
+        if self.is_backtest if self.tune is None else self.tune:
+            cell["tune"] = True
+        if not self.is_backtest:
+            return {key: [value] for key, value in cell.items()}
+        folds = self.folds or 1
+        grid = {key: [value] for key, value in (cell | {"folds": folds}).items()}
+        return grid | {"fold": list(range(1, folds + 1))}
 
     def check(self) -> None:
-        history = self._read()
-        rows = len(history.costs)
-        training = _training_rows(self.cells()[0], history.times)
-        if min(training, rows - training) < MIN_ROWS:
+        if not self.in_time and ((self.folds or 1) > 1 or "last" in self.methods):
+            raise ValueError("folds and the method last need rows in time order. Set split: time")
+        first, *_, rows = edges = self._edges
+        if min(first, rows - first) < MIN_ROWS:
             raise ValueError(
-                f"test_share {self.test_share:g} splits the {rows} rows of {self.table} into "
-                f"{training} to train on and {rows - training} to test on, "
+                f"test_share {self.test_share:g} splits the {rows} {self.unit}s of {self.table} "
+                f"into {first} to train on and {rows - first} to test on, "
                 f"and each part needs at least {MIN_ROWS}"
             )
+        if len(set(edges)) < len(edges):
+            raise ValueError(
+                f"folds is {self.folds}, which leaves some of them with none of the "
+                f"{rows - first} test {self.unit}s. Use fewer"
+            )
+
+    def understood(self) -> list[str]:
+        from optgap.studies.own_problem.preparing import understood  # pandas is slow to import
+
+        first, *_, rows = self._edges
+        blocks = f", in {self.folds} blocks" * ((self.folds or 1) > 1)
+        tested = f"{'the last' if self.in_time else 'a random'} {rows - first:,} {self.unit}s"
+        warnings = [f"Warning: {warning}" for warning in self._reading.warnings]
+        return [*understood(self._reading, self), f"Tests on {tested}{blocks}.", *warnings]
+
+    def fit_seconds(self, method: Contender) -> float:
+        return rough_seconds(method, self.cells()[-1], self._reading.problem, self._reading.history)
 
     def data(self, cell: Cell) -> dict[str, Step]:
-        arguments = self.model_dump(include=READING)
-        arguments["problem"] = self.problem.model_dump(exclude={"file"})
-        inputs = {"table": self.table} | ({"model": self.problem.file} if self.problem.file else {})
-        function = "optgap.studies.custom_data:prepare_history"
-        return {"history": Step("prepare_history", function, arguments, inputs)}
+        arguments = self.model_dump(include=set(Inputs.model_fields) - {"table"})
+        model = arguments["problem"].pop("file")
+        inputs = {"table": self.table} | ({"model": model} if model else {})
+        code = list(filter(None, [self.problem.pyomo, self.problem.function]))
+        function = "optgap.studies.own_problem.preparing:prepare_history"
+        return {"history": Step("prepare_history", function, arguments, inputs, user_code=code)}
 
     def options(self, method: str) -> list[Cell]:
         keys = {
@@ -94,88 +121,62 @@ class CustomStudy(Study):
         return [{key: getattr(self, key) for key in keys.get(method, [])}]
 
     def milp_seconds(self, method: Contender) -> float:
-        return self.curve_points * method.milp_seconds()
+        return (self.curve_points or 1) * method.milp_seconds()
 
     def extra_tables(self) -> list[str]:
-        return ["custom_gaps", "custom_decisions"]
+        return ["custom_gaps", "custom_decisions"] + ["custom_period"] * self.is_backtest
 
     def step_tables(self) -> dict[str, list[Step]]:
-        return {"custom_data": list(self.data({}).values())}
+        tables = ["custom_data"] + ["custom_notes"] * bool(self.series)
+        return {table: list(self.data({}).values()) for table in tables}
 
     def problem_class(self) -> type[Problem]:
         return FractionalKnapsack if self.problem.kind == "knapsack" else Problem
 
     def largest_training(self) -> tuple[int, int, bool]:
-        history = self._read()
-        n = _training_rows(self.cells()[0], history.times)
-        quadratic = history.problem.hessian is not None
-        return n, len(history.variables), quadratic
+        problem = self._reading.problem
+        return len(self._reading.history), problem.n_variables, problem.hessian is not None
+
+    def program_sizes(self, method: Contender) -> list[tuple[int, bool]]:
+        if not hasattr(problem := self._reading.problem, "solver"):
+            return super().program_sizes(method)
+        return [(max(problem.n_variables, len(problem.constraints.row_upper)), False)]
 
     def figures(self) -> list[str]:
-        return ["custom_comparison", "custom_learning_curve"]
+        has_rivals = len(self.methods) > 1 and not {"mean", "last"}.isdisjoint(self.methods)
+        drawn = {
+            "custom_comparison": True,
+            "custom_gain": self.in_time and has_rivals,
+            "custom_period": self.is_backtest,
+            "custom_learning_curve": self.curve_points != 1 or not self.is_backtest,
+        }
+        return [figure for figure, applies in drawn.items() if applies]
 
-    def _read(self) -> Any:
-        from optgap.studies.custom_data import read_history  # pandas is slow to import
+    @cached_property
+    def _reading(self) -> Any:
+        from optgap.studies.own_problem.reading import read  # pandas is slow to import
 
-        return read_history(self.problem, self.table, **self.model_dump(include=READING))
+        return read(self)
+
+    @property
+    def _edges(self) -> list[int]:
+        return fold_edges(self.cells()[0], self._reading.history.times)
 
     @staticmethod
     def draw(case: Case) -> dict[str, Array]:
         """Positions in the history. A smaller training set is the end of `training`."""
-        with np.load(case.data["history"] / "history.npz") as history:
-            times = history["times"]
+        times = History.load(case.data["history"]).times
         order = np.arange(len(times))
         if case.cell["split"] == "random":
             order = case.streams("split").permutation(order)
-        training, test = np.split(order, [_training_rows(case.cell, times)])
+        edges, fold = fold_edges(case.cell, times), case.cell.get("fold", 1)
+        training, test, _ = np.split(order, edges[fold - 1 : fold + 1])
         return {"training": training, "test": np.sort(test)}
 
     @staticmethod
     def run(case: Case, drawn: Mapping[str, Array], method: Contender) -> Outcome:
-        problem, history = _load(case.data["history"])
-        training, test = drawn["training"], drawn["test"]
-        features, costs = history["features"], history["costs"]
-        best = problem.decide(costs[test])
-        optima = problem.objective(best, costs[test])
-        places = [{"row": history["rows"][i], "time": history["times"][i]} for i in test]
-        in_time = case.cell["split"] == "time"
-        fits: list[Row] = []
-        by_row: list[Row] = []
-        for n in _curve_sizes(len(training), case.cell["curve_points"]):
-            rows = training[-n:]
-            trained = case.train(method, problem, features[rows], costs[rows], in_time=in_time)
-            decisions = problem.decide(trained.predict(features[test]))
-            gaps = problem.excess(decisions, best, costs[test])
-            means = {"n": n, "mean_gap": gaps.mean(), "mean_optimum": optima.mean()}
-            fits.append(means | trained.columns())
-            by_row += [{"n": n, **at, "gap": gap} for at, gap in zip(places, gaps, strict=True)]
-        # The prefix keeps a variable's name from being taken for a formula, or for another column.
-        columns = ["gap", *(f"x_{name}" for name in history["variables"])]
-        decided = [
-            {"n": len(training)} | at | dict(zip(columns, values.tolist(), strict=True))
-            for at, values in zip(places, np.column_stack([gaps, decisions]), strict=True)
-        ]
-        tables = {"custom": fits, "custom_gaps": by_row, "custom_decisions": decided}
-        return Outcome(tables, trained.arrays())
-
-
-def _training_rows(cell: Cell, times: Array) -> int:
-    """How many rows to train on. A split by time never parts rows that have the same time."""
-    n = min(round(len(times) * (1 - cell["test_share"])), len(times) - 1)
-    if cell["split"] == "time" and times[n]:
-        return int(np.argmax(times == times[n]))
-    return n
-
-
-def _curve_sizes(n: int, points: int) -> list[int]:
-    return [size for i in reversed(range(points)) if (size := n // 2**i) >= MIN_ROWS]
-
-
-def _load(folder: Path) -> tuple[Problem, dict[str, Array]]:
-    from optgap.problems.description import build  # SciPy and HiGHS are slow to import
-
-    with np.load(folder / "history.npz") as history:
-        return build(json.loads((folder / "problem.json").read_bytes())), dict(history)
+        history = History.load(case.data["history"])
+        return score_fold(history[drawn["training"]], history[drawn["test"]], case, method)
 
 
 STUDY = CustomStudy

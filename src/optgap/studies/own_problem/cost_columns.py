@@ -1,0 +1,137 @@
+"""Which column, item or time slot gives each of a problem's costs, and with what factor."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from optgap.labels import listed
+
+# The table's own name for a column or an item, or None if it has no such one.
+Lookup = Callable[[str], str | None]
+
+NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+FACTOR_FIRST = re.compile(rf"({NUMBER})(?:\s*\*\s*|\s+)(.+)")
+FACTOR_LAST = re.compile(rf"(.+?)\s*([*/])\s*({NUMBER})")
+
+
+class Term(NamedTuple):
+    """A cost is `factor` times `source`. `signed` says that a sign or a factor was written."""
+
+    source: str
+    factor: float = 1.0
+    signed: bool = False
+
+
+def by_name(
+    names: Sequence[str], written: dict[str, str], lookup: Lookup, usual: str | None = None
+) -> list[Term]:
+    """A term for each cost: as `written`, or else from the `usual` source or that of its own name.
+
+    A source that the table lacks is kept as written, for the table's reader to name.
+    """
+    terms = {name: Term(usual or lookup(name) or name) for name in names}
+    # A variable's own entry wins over a pattern's.
+    for key, text in sorted(written.items(), key=lambda entry: entry[0] in terms):
+        if not (matched := matching(key, names)):
+            raise ValueError(
+                f"cost_columns has {key!r}, but the costs to predict are {listed(names)}"
+            )
+        terms |= {name: _term(text, stars, lookup) for name, stars in matched.items()}
+    return list(terms.values())
+
+
+def by_slot(
+    names: Sequence[str], terms: list[Term], order: list[str], slots: Sequence[str]
+) -> list[Term]:
+    """The same terms, each with a slot as its source. `order` has the user's names and patterns.
+
+    The costs fall into families that have one for each slot, such as charge_* and discharge_*.
+    """
+    families, rest, taken = [], [], set[str]()
+    for key in order:
+        matched = [name for name in matching(key, names) if name not in taken]
+        taken.update(matched)
+        if len(matched) == len(slots):
+            families.append(matched)
+        else:
+            rest += matched
+    rest += [name for family in by_stem([n for n in names if n not in taken]) for name in family]
+    # 24 hours of buying and 24 of selling must not pass for 48 half hours.
+    numbers = [tuple(re.findall(r"\d+", name)) for name in rest if re.search(r"\d", name)]
+    spelt_out = set(rest) <= set(order) and len({term.factor for term in terms}) == 1
+    is_one_family = len(rest) == len(slots) and (spelt_out or len(set(numbers)) == len(numbers))
+    families += [rest] if is_one_family else by_stem(rest)
+    if odd := [family for family in families if len(family) != len(slots)]:
+        raise ValueError(
+            f"a period of the table has {len(slots)} slots, but the problem has {len(odd[0])} "
+            f"costs like {odd[0][0]!r}, of {len(names)} to predict. Give problem.predicted "
+            f'patterns, such as "sell_*", that each match {len(slots)} variables'
+        )
+    slot_of = {name: slot for family in families for name, slot in zip(family, slots, strict=True)}
+    return [term._replace(source=slot_of[name]) for name, term in zip(names, terms, strict=True)]
+
+
+def same_sign(names: Sequence[str], terms: list[Term]) -> list[str]:
+    """A warning if a source feeds several variables, and no sign was written for any of them."""
+    fed = defaultdict(list)
+    for name, term in zip(names, terms, strict=True):
+        fed[term.source].append(name)
+    signed = {term.source for term in terms if term.signed}
+    if not (shared := [one for one in fed if len(fed[one]) > 1 and one not in signed]):
+        return []
+    alike = f" So it is with {len(shared) - 1} more." * (len(shared) > 1)
+    return [
+        f"the variables {listed(fed[shared[0]])} all take their cost from {shared[0]!r}, with the "
+        f"same sign.{alike} If one buys and another sells, put a minus before the column of one "
+        "of them in cost_columns."
+    ]
+
+
+def matching(key: str, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """The names that a name or pattern stands for, by number, with what each * matched."""
+    if key in names:
+        return {key: ()}
+    pattern = re.compile(re.escape(key).replace(r"\*", "(.*)").replace(r"\?", "."))
+    found = {name: match.groups() for name in names if (match := pattern.fullmatch(name))}
+    return {name: found[name] for name in sorted(found, key=_by_numbers)}
+
+
+def stem(name: str) -> str:
+    """A pattern for the names that differ from this one only in their last number."""
+    return re.sub(r"\d+(?=\D*$)", "*", name)
+
+
+def by_stem(names: Sequence[str]) -> list[list[str]]:
+    families = defaultdict(list)
+    for name in names:
+        families[stem(name)].append(name)
+    return [sorted(family, key=_by_numbers) for family in families.values()]
+
+
+def _by_numbers(name: str) -> list[int | str]:
+    return [int(part) if k % 2 else part for k, part in enumerate(re.split(r"([0-9]+)", name))]
+
+
+def _term(text: str, stars: tuple[str, ...], lookup: Lookup) -> Term:
+    """The first reading whose source exists, so a column that is really named -price wins."""
+    for term in _readings(text):
+        source = term.source
+        for matched in stars:
+            source = source.replace("*", matched, 1)
+        if found := lookup(source):
+            return term._replace(source=found)
+    return term._replace(source=source)
+
+
+def _readings(text: str) -> Iterator[Term]:
+    yield Term(text)
+    rest, factor = text.strip(), 1.0
+    if rest.startswith(("+", "-")):
+        rest, factor = rest[1:].lstrip(), float(f"{rest[0]}1")
+        yield Term(rest, factor, True)
+    if match := FACTOR_FIRST.fullmatch(rest):
+        rest, factor = match[2], factor * float(match[1])
+        yield Term(rest, factor, True)
+    if (match := FACTOR_LAST.fullmatch(rest)) and (number := float(match[3])):
+        yield Term(match[1], factor * number if match[2] == "*" else factor / number, True)

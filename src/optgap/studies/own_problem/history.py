@@ -1,0 +1,53 @@
+"""The samples of the `custom` study, as its jobs store and load them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from optgap.arguments import Array
+
+
+@dataclass(frozen=True)
+class History:
+    """Samples in time order, or else in the file's.
+
+    Attributes
+    ----------
+    features
+        Per sample (n, k), or for a series per item (n, m, k).
+    costs, previous
+        Each sample's costs (n, m), and those of the latest earlier one. NaN where not known.
+    rows
+        Their places in the file, from 1 at the first row of data.
+    times
+        Text, which is empty if the table has none.
+    """
+
+    features: Array
+    costs: Array
+    previous: Array
+    rows: Array
+    times: Array
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, samples: Array | slice) -> Self:
+        return type(self)(**{key: values[samples] for key, values in vars(self).items()})
+
+    def save(self, folder: Path) -> None:
+        np.savez(folder / "history.npz", allow_pickle=False, **vars(self))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with np.load(folder / "history.npz") as stored:
+            return cls(**stored)
+
+
+def first_at_its_time(times: Array) -> Array:
+    """For each sample, the first that has the same time. With no times, that is itself."""
+    places = np.arange(len(times))
+    begins = np.r_[True, times[1:] != times[:-1]] | (times == "")
+    return np.maximum.accumulate(np.where(begins, places, 0))

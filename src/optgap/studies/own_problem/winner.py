@@ -1,0 +1,91 @@
+"""A run's winner, trained again on all rows, and the folder that holds it."""
+
+import json
+import shutil
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from optgap.analysis.looks import Looks
+from optgap.analysis.results import Results
+from optgap.data.streams import Streams
+from optgap.files import whole
+from optgap.methods.contender import Contender
+from optgap.methods.method import METHODS
+from optgap.methods.saveable import saveable
+from optgap.methods.train import Trained
+from optgap.predictors.loading import load
+from optgap.problems.problem import Problem
+from optgap.studies.own_problem.backtest import train_on
+from optgap.studies.own_problem.history import History
+from optgap.studies.own_problem.layout import Layout
+from optgap.studies.own_problem.standings import Standings
+from optgap.studies.own_problem.statement import load_problem
+from optgap.studies.settings import Cell
+from optgap.studies.study import Case
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Winner:
+    """What winner.json holds: the method, how it was trained, and the config's `Inputs`.
+
+    Beside it are problem.json and layout.json, and either predictor.json or, for a user's own
+    estimator, the history.npz to train it on again.
+    """
+
+    method: Contender
+    cell: Cell
+    seed: int
+    inputs: dict[str, Any]
+
+    def save(self, data: Path, output: Path) -> None:
+        """Train on all of the history in the folder `data`, and write the folder `output`."""
+        trained, history = self._train(data), History.load(data)
+        predictor = saveable(trained, history.features, feature_names=layout_in(data).features)
+        tuned = replace(self.method, params=self.method.params | trained.chosen, tune={})
+        about = {"trained_on": len(history), "trained_until": str(history.times[-1])}
+        record = {"format_version": FORMAT_VERSION} | asdict(replace(self, method=tuned)) | about
+        with whole(output) as folder:
+            folder.mkdir()
+            (folder / "winner.json").write_text(json.dumps(record, indent=2) + "\n")
+            for name in ("problem.json", "layout.json"):
+                shutil.copyfile(data / name, folder / name)
+            if self.method.estimator or predictor is None:
+                history.save(folder)
+            else:
+                predictor.save(folder / "predictor.json")
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        path = folder / "winner.json"
+        try:
+            record = json.loads(path.read_bytes())
+            if record["format_version"] <= FORMAT_VERSION:
+                method = Contender(**record["method"])
+                return cls(method, record["cell"], record["seed"], record["inputs"])
+        except (ValueError, KeyError, TypeError) as error:
+            raise ValueError(f"{path} is damaged: {error!r}") from None
+        raise ValueError(f"{path} was written by a later release. Upgrade optgap to open it")
+
+    def predictor(self, folder: Path, problem: Problem) -> Any:
+        if (folder / "history.npz").exists():
+            return self._train(folder).estimator
+        return load(folder / "predictor.json", problem=problem)
+
+    def _train(self, data: Path) -> Trained:
+        case = Case(self.cell, Streams(self.seed, "custom", 0), {"history": data})
+        problem = load_problem(data, self.method.solver)
+        return train_on(History.load(data), case, self.method, problem)
+
+
+def save_winner(root: Path, *, data: str, methods: dict[str, dict[str, Any]], **rest: Any) -> None:
+    """Choose by the tables in a results folder, and write its winner/. `methods` are contenders."""
+    own = {name: method for name, method in methods.items() if name not in METHODS}
+    chosen = Standings.of(Results(root, [], looks=Looks(own))).winner
+    Winner(Contender(**methods[chosen]), **rest).save(Path(data), root / "winner")
+
+
+def layout_in(folder: Path) -> Layout:
+    return Layout(**json.loads((folder / "layout.json").read_bytes()))
