@@ -20,7 +20,7 @@ class Last:
 
 METHOD = Method(
     lambda task: Last(),
-    Look("Period before", "#999999", "<"),
+    Look("Period before", "#999999", "8"),
     phrase="the period before",
     complexity=1,
 )

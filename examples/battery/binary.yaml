@@ -1,0 +1,12 @@
+# The battery with binaries. Each decision is now a MILP, so this neither tunes nor trains on SPO+.
+name: battery_binary
+studies: [custom]
+custom:
+  problem: {file: examples/battery/battery_binary.lp}
+  table: data/icon/icon_prices.csv.gz
+  series: {cost: SMPEP2, period: day, lags: [1, 2, 7]}
+  cost_columns: {"discharge_*": SMPEP2, "charge_*": -SMPEP2}
+  features: [SMPEA, SystemLoadEA, ForecastWindProduction]
+  folds: 3
+  tune: false
+  methods: [mean, last, ls]
