@@ -75,7 +75,10 @@ def disagreements(lp, rng, rows=4):
             found.append(f"infeasible by {violation(lp, decision)}")
         allowed = 1e-7 * (np.abs(costs) @ np.abs(decision) + 1)
         if peer.status == 0 and costs @ decision > peer.fun + allowed:
-            found.append(f"{costs @ decision}, against {peer.fun}")
+            # SciPy's point may be just outside, and gain much by that. Then ask it another way.
+            peer = peer if violation(lp, peer.x) < 1e-12 else linprog(costs, **lp)
+            if peer.status != 0 or costs @ decision > peer.fun + allowed:
+                found.append(f"{costs @ decision}, against {peer.fun}")
     return found
 
 

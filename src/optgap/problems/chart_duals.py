@@ -53,8 +53,7 @@ class Limits:
         # The equations balance what the faces leave of the gradient.
         equations = origins[tight]
         pivots, solve = _solver(self.rows[equations])
-        of_slopes = np.zeros((len(pivots), n_limits))
-        np.add.at(of_slopes, (slice(None), equations), solve)
+        of_slopes = solve @ (equations[:, None] == np.arange(n_limits))
         of_faces = own - (own @ self.rows[:, pivots]) @ of_slopes
         hidden = origins[tight & ~self.is_equation]
         wanted = np.concatenate([hidden, np.arange(size, n_limits)])

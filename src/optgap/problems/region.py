@@ -68,7 +68,9 @@ class Region:
         rows = self.unit_rows
         limits = (rows.row_lower, rows.row_upper, rows.lower, rows.upper)
         program = Program(np.zeros(len(self.lower)), rows.matrix, *limits)
-        if all(is_infeasible(program.to_highs(presolve=use)) for use in ("on", "off")):
+        # With no costs, the dual simplex method can stall for minutes, and the primal does not.
+        attempts = ({"simplex_strategy": 4}, {"presolve": "off"})
+        if all(is_infeasible(program.to_highs(**options)) for options in attempts):
             raise ValueError("the problem is infeasible: no point meets all constraints and bounds")
 
     @cached_property
