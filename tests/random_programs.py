@@ -63,23 +63,23 @@ def disagreements(lp, rng, rows=4):
     problem, found = ConvexProgram(**lp), []
     for i, costs in enumerate(rng.normal(size=(rows, problem.n_costs))):
         costs = np.abs(costs) if i == 1 else costs.round() if i == 2 else costs
-        peer = linprog(costs, **lp, options=TIGHT | {"presolve": False})
         try:
             (decision,) = problem.decide([costs])
         except UnboundedError:
-            found += [f"unbounded, against {peer.fun}"] * (peer.status == 0)
-            continue
-        if peer.status == 3:
-            found.append("a decision, where SciPy finds none")
-        if violation(lp, decision) > 1e-7:
+            decision = None
+        if decision is not None and violation(lp, decision) > 1e-7:
             found.append(f"infeasible by {violation(lp, decision)}")
-        allowed = 1e-7 * (np.abs(costs) @ np.abs(decision) + 1)
-        if peer.status == 0 and costs @ decision > peer.fun + allowed:
-            # SciPy's point may be just outside, and gain much by that. Then ask it another way.
-            peer = peer if violation(lp, peer.x) < 1e-12 else linprog(costs, **lp)
-            if peer.status != 0 or costs @ decision > peer.fun + allowed:
-                found.append(f"{costs @ decision}, against {peer.fun}")
+        # SciPy is itself wrong on about one of 2,000 of these, so it is asked in two ways.
+        peers = (linprog(costs, **lp, options=one) for one in (TIGHT | {"presolve": False}, {}))
+        if not any(agrees(peer, costs, decision) for peer in peers):
+            found.append(f"{decision} for the costs {costs}")
     return found
+
+
+def agrees(peer, costs, decision):
+    if decision is None or peer.status != 0:
+        return decision is None and peer.status == 3
+    return costs @ decision <= peer.fun + 1e-7 * (np.abs(costs) @ np.abs(decision) + 1)
 
 
 def violation(lp, x):

@@ -198,3 +198,11 @@ def test_what_could_be_misread_is_refused(saved, row, cause):
 def test_broken_files(saved, content, name, cause):
     with pytest.raises(ValueError, match=cause):
         read_model(saved(content, name))
+
+
+def test_a_blank_name_in_mps_repeats_the_one_above(tmp_path):
+    lines = ["NAME", "ROWS", " N  COST", " L  OVEN", " L  FLOUR", "COLUMNS"]
+    lines += ["    BREAD     OVEN      1.0", "              FLOUR     2.0", "RHS"]
+    lines += ["    RHS       OVEN      6.0", "              FLOUR     8.0", "ENDATA"]
+    (tmp_path / "bakery.mps").write_text("\n".join(lines))
+    assert ConvexProgram.from_file(tmp_path / "bakery.mps").decide([[-1]]).tolist() == [[4]]

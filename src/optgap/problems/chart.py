@@ -152,7 +152,7 @@ def _analytic_centre(tilts: Array) -> Array:
         raise ChartError  # the set holds a line
     shift = np.zeros(len(unit))
     lengths = 0.7 ** np.arange(40)
-    for _ in range(200):
+    for iteration in range(200):
         scaled = tilts / (1 - tilts @ shift)[:, None]
         unit = np.abs(scaled).max(axis=0)
         step = linalg.lstsq(scaled / unit, -np.ones(len(tilts)), lapack_driver="gelsy")[0] / unit
@@ -160,8 +160,16 @@ def _analytic_centre(tilts: Array) -> Array:
         # A Newton decrement below 1 shows that the barrier has a minimum (Nesterov).
         if np.linalg.norm(rates) < 0.1:
             return shift + step
-        if rates.max() < 1e-12:
+        if rates.max() < 1e-12 or (iteration == 8 and _has_ray(tilts)):
             break
         trials = lengths / max(rates.max() / 0.99, 0.01)
         shift += trials[np.log1p(-np.outer(trials, rates)).sum(axis=1).argmax()] * step
     raise ChartError
+
+
+def _has_ray(tilts: Array) -> bool:
+    """Whether some direction leaves a face and nears none. Newton's method is slow to find out."""
+    rows, free = tilts / np.abs(tilts).max(axis=1, keepdims=True), np.full(tilts.shape[1], np.inf)
+    limits = -np.ones(len(rows)), np.zeros(len(rows))
+    ray = optimum(Program(rows.sum(axis=0), rows, *limits, -free, free).to_highs())
+    return ray is not None and (rows @ ray).min() < -0.5

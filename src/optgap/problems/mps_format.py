@@ -118,6 +118,8 @@ class _Reader:
                 raise ValueError(f"the marker {marker} is not supported")
             self.in_integers = marker == "INTORG"
             return
+        if len(fields) in (2, 4) and fields[0] in self.rows and draft.columns:
+            fields = [next(reversed(draft.columns)), *fields]  # a blank name repeats the last
         if fields[0] not in draft.columns:
             self.column_rows = set()
         if (column := draft.column(fields[0])) < len(draft.columns) - 1:
