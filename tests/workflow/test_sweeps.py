@@ -97,7 +97,7 @@ def test_the_papers_grid_takes_few_jobs_but_each_long_milp_its_own(here):
     knapsack = {"milp": {"time_limit": 300}}
     agenda = agenda_of({"studies": ["knapsack", "multiclass"], "knapsack": knapsack})
     jobs = Jobs(agenda, cores=2).jobs.values()
-    assert Counter(job["rule"] for job in jobs) == {"fit_and_score": 8, "solve_milps": 450}
+    assert Counter(job["rule"] for job in jobs) == {"fit_and_score": 4, "solve_milps": 450}
     assigned = [item["batch"]["fits"] for job in jobs for item in job["work"]]
     assert sorted(assigned) == sorted(planned.batch.fits for planned in agenda.fits())
     assert all(job["minutes"] >= 10 + 1.5 * 5 for job in jobs if job["rule"] == "solve_milps")

@@ -24,8 +24,7 @@ from optgap.sweep.tables import table_path
 Job = dict[str, Any]
 
 MAX_BATCHES_PER_JOB = 25
-# Batches of unknown cost come out uneven. With two jobs a core, one that is early takes another.
-JOBS_PER_CORE = 2
+BATCHES_THAT_EVEN_OUT = 10
 UNKNOWN_MILP_MINUTES = 240
 
 
@@ -125,8 +124,10 @@ def discard_other_orders(orders: Path) -> None:
 
 def pack(batches: list[PlannedBatch], cores: int) -> list[list[PlannedBatch]]:
     """Deal batches out like cards, so that each job gets its share of each method."""
+    # A few batches come out uneven. With two jobs a core, a core that is early takes another.
+    is_even = cores == 1 or len(batches) >= BATCHES_THAT_EVEN_OUT * cores
     jobs = max(
-        JOBS_PER_CORE * cores if cores > 1 else 1,
+        cores if is_even else 2 * cores,
         len(batches) / MAX_BATCHES_PER_JOB,
         sum(map(seconds_of, batches)) / BATCH_SECONDS,
     )
