@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from random_problems import data, knapsack
@@ -33,3 +35,13 @@ def test_a_point_outside_the_region_or_out_of_balance_proves_nothing(solved):
     unbalanced = 0.999 * points
     assert dual_bound(form, design, weights, outside) == 0
     assert dual_bound(form, design, weights, unbalanced) == 0
+
+
+def test_what_a_point_misses_of_its_rows_is_charged_at_their_prices(solved):
+    form, design, weights, points = solved
+    tighter = replace(form.region, row_upper=form.region.row_upper - 1e-8)
+    missed = np.maximum(points @ tighter.dense.T - tighter.row_upper, 0)
+    prices = np.full(missed.shape, 1e6)
+    charged = dual_bound(replace(form, region=tighter), design, weights, points, prices)
+    assert missed.any()
+    assert charged == pytest.approx(dual_bound(*solved) - 1e6 * missed.mean())

@@ -10,7 +10,7 @@ from optgap.data import multinomial
 from optgap.errors import SolverError
 from optgap.losses.catalogue import loss_named
 from optgap.paper import multiclass
-from optgap.solvers import interior_point, newton
+from optgap.solvers import cutting_planes, interior_point, newton, sparse_interior_point
 from optgap.solvers.fit import fit
 
 
@@ -170,10 +170,16 @@ def test_a_route_that_cannot_certify_hands_over_and_says_why(monkeypatch):
     second = fit(*case).certificate
     monkeypatch.setattr(interior_point, "MAX_ITERATIONS", 2)
     third = fit(*case).certificate
-    assert [c.solver for c in (first, second, third)] == ["newton", "interior-point", "highs"]
+    monkeypatch.setattr(sparse_interior_point, "MAX_ITERATIONS", 2)
+    monkeypatch.setattr(cutting_planes, "obstacle", lambda _: "it is switched off")
+    last = fit(*case).certificate
+    assert [c.solver for c in (first, second, third, last)] == [
+        *("newton", "interior-point", "sparse interior-point", "highs")
+    ]
+    assert "sparse interior-point: it did not converge" in last.fallback
     assert "newton could not certify" in second.fallback
     assert "interior-point could not certify" in third.fallback
-    assert [second.objective, third.objective] == pytest.approx([first.objective] * 2)
+    assert [c.objective for c in (second, third, last)] == pytest.approx([first.objective] * 3)
 
 
 @pytest.mark.parametrize("solver", ["auto", "highs"])

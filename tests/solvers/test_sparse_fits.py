@@ -95,7 +95,7 @@ def covering(rng, n=15):
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("solver", ["auto", "highs"])
 def test_on_an_unbounded_set_the_fit_keeps_every_loss_finite(seed, solver):
-    case = problem, features, costs = covering(np.random.default_rng(seed))
+    case = _, features, costs = covering(np.random.default_rng(seed))
     fitted = fit(*case, solver=solver)
     assert_optimal(fitted, textbook(*case), SPARSE if solver == "auto" else solver)
     assert (2 * fitted.predict(features) - costs + 0.1).min() > -1e-9

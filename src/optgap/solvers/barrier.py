@@ -8,8 +8,8 @@ from optgap.solvers import cholesky
 
 compiled = jit(error_model="numpy", fastmath={"contract", "reassoc"})
 
-# What each program (a column) knows of each face (a row): slack, price, per_gap, closing and
-# cheapening. A whole step takes the share `closing` off the slack, and `cheapening` off the price.
+# What each program (a column) knows of each face (a row): slack, price, per_gap, primal_step and
+# dual_step. The steps are the shares of the slack and of the price that a whole step takes off.
 # With shares, an iteration needs only the one division in per_gap = 1 / (slack * price).
 Sides = tuple[Array, ...]
 # In multiples of a price. A prediction that far off says little, and following it loses the path.
@@ -77,13 +77,13 @@ def _zeros(rows: int, n: int) -> Array:
 @compiled
 def _stiffness(sides: Sides) -> Array:
     """Return price / slack, and begin a step that aims at a price of zero."""
-    slack, price, per_gap, _, cheapening = sides
+    slack, price, per_gap, _, dual_step = sides
     stiffness = np.empty_like(slack)
     for f in range(len(slack)):
         for i in range(slack.shape[1]):
             per_gap[f, i] = 1 / (slack[f, i] * price[f, i])
             stiffness[f, i] = per_gap[f, i] * price[f, i] * price[f, i]
-            cheapening[f, i] = 1.0
+            dual_step[f, i] = 1.0
     return stiffness
 
 
@@ -92,13 +92,13 @@ def _push(
     faces: Array, force: Array, sides: Sides, target: float, primal: Array, dual: float
 ) -> None:
     """Begin a step that aims at new prices, and take those from the force."""
-    _, price, per_gap, closing, cheapening = sides
+    _, price, per_gap, primal_step, dual_step = sides
     aimed = np.empty(len(primal))
     for f in range(len(faces)):
         for i in range(len(primal)):
-            second_order = -primal[i] * closing[f, i] * dual * cheapening[f, i]
+            second_order = -primal[i] * primal_step[f, i] * dual * dual_step[f, i]
             kept = target * per_gap[f, i] + min(second_order, MAX_CORRECTION)
-            cheapening[f, i], aimed[i] = 1 - kept, kept * price[f, i]
+            dual_step[f, i], aimed[i] = 1 - kept, kept * price[f, i]
         for a in range(len(force)):
             tilt = faces[f, a]
             if tilt != 0:
@@ -109,7 +109,7 @@ def _push(
 @compiled
 def _close(faces: Array, step: Array, sides: Sides, share: float) -> tuple[Array, float]:
     """Finish the step: a face that it closes in on gets dearer by the same share."""
-    (_, price, per_gap, closing, cheapening), n = sides, step.shape[1]
+    (_, price, per_gap, primal_step, dual_step), n = sides, step.shape[1]
     of_slack, of_price, rate = np.zeros(n), np.zeros(n), np.zeros(n)
     for f in range(len(faces)):
         for a in range(len(step)):
@@ -118,10 +118,10 @@ def _close(faces: Array, step: Array, sides: Sides, share: float) -> tuple[Array
                 for i in range(n):
                     rate[i] += tilt * step[a, i]
         for i in range(n):
-            closed = rate[i] * per_gap[f, i] * price[f, i]
-            cheaper = cheapening[f, i] - closed
-            closing[f, i], cheapening[f, i], rate[i] = closed, cheaper, 0.0
-            of_slack[i], of_price[i] = max(of_slack[i], closed), max(of_price[i], cheaper)
+            primal_share = rate[i] * per_gap[f, i] * price[f, i]
+            dual_share = dual_step[f, i] - primal_share
+            primal_step[f, i], dual_step[f, i], rate[i] = primal_share, dual_share, 0.0
+            of_slack[i], of_price[i] = max(of_slack[i], primal_share), max(of_price[i], dual_share)
     most = share
     for i in range(n):
         of_slack[i], most = share / max(of_slack[i], share), max(most, of_price[i])
@@ -132,11 +132,11 @@ def _close(faces: Array, step: Array, sides: Sides, share: float) -> tuple[Array
 def _move(
     point: Array, step: Array, sides: Sides, primal: Array, dual: float, really: bool
 ) -> float:
-    (slack, price, _, closing, cheapening), gap = sides, 0.0
+    (slack, price, _, primal_step, dual_step), gap = sides, 0.0
     for f in range(len(slack)):
         for i in range(len(primal)):
-            new_slack = slack[f, i] * (1 - primal[i] * closing[f, i])
-            new_price = price[f, i] * (1 - dual * cheapening[f, i])
+            new_slack = slack[f, i] * (1 - primal[i] * primal_step[f, i])
+            new_price = price[f, i] * (1 - dual * dual_step[f, i])
             gap += new_slack * new_price
             if really:
                 slack[f, i], price[f, i] = new_slack, new_price

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from optgap.errors import SolverError
-from optgap.solvers import closed_form, effort
+from optgap.solvers import closed_form
 from optgap.solvers.certificate import Fit
 from optgap.solvers.design import SampleDesign
 from optgap.solvers.outsize import outsize_costs
@@ -32,15 +32,6 @@ def fit_convex(training: Training) -> Fit:
             bound=sum(certificate.bound for certificate in certificates),
         ),
     )
-
-
-def estimated_seconds(training: Training) -> float:
-    """Roughly, for the exact solver that "auto" takes. Infinite if none would fit in memory."""
-    if not closed_form.obstacle(training):
-        return 0.0
-    parts = _parts(training)
-    seconds, memory = effort.of_training(parts[0])
-    return np.inf if effort.too_large(memory) else len(parts) * seconds
 
 
 def _parts(training: Training) -> list[Training]:

@@ -12,7 +12,7 @@ from optgap.errors import SolverError
 from optgap.losses.convex import MaxForm
 from optgap.problems.program import Program
 from optgap.problems.region import row_sizes
-from optgap.solvers import backends, effort
+from optgap.solvers import backends, memory
 from optgap.solvers.certificate import Fit
 from optgap.solvers.certify import certify
 from optgap.solvers.options import Limits
@@ -27,7 +27,7 @@ BYTES_PER_ENTRY = 150
 def obstacle(training: Training) -> str | None:
     form, k = training.form, training.design.columns.shape[-1]
     entries = form.region.sparse.nnz + (k + 1) * len(form.cost_map.factors)
-    return effort.too_large(BYTES_PER_ENTRY * len(form.linear) * entries)
+    return memory.too_large(BYTES_PER_ENTRY * len(form.linear) * entries)
 
 
 def solve(training: Training) -> Fit:

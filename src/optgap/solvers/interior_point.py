@@ -13,14 +13,14 @@ from optgap import progress
 from optgap.arguments import Array
 from optgap.errors import SolverError
 from optgap.losses.convex import MaxForm
-from optgap.solvers import effort, schur
+from optgap.solvers import memory, schur
 from optgap.solvers.barrier import Barrier
 from optgap.solvers.certificate import TOLERANCE, Fit, allowance
 from optgap.solvers.certify import certify, dual_bound
 from optgap.solvers.coupling import Coupling, add_moments, pairs_of, pulls_of
 from optgap.solvers.design import SampleDesign
 from optgap.solvers.outsize import outsize_costs
-from optgap.solvers.tether import Tether
+from optgap.solvers.proximal import ProximalTerm
 from optgap.solvers.threads import one_blas_thread
 from optgap.solvers.training import Training
 
@@ -46,7 +46,7 @@ def obstacle(training: Training) -> str | None:
         return "it needs bounds of about the size of the decisions"
     n_faces, size = form.region.chart.faces.shape
     numbers = n * (size**2 / 2 + 5 * n_faces + k**2 / 2) + 4 * training.guess.size**2
-    return effort.too_large(8 * numbers)
+    return memory.too_large(8 * numbers)
 
 
 def solve(training: Training) -> Fit:
@@ -106,7 +106,7 @@ class _CentralPath:
         self.gap = price * sum(barrier.slack.size for barrier in self.barriers)
 
         stiffness = 0.5 * n * np.square(coupling.matrix).sum(axis=0).mean() / price**2
-        self.tether = Tether(guess, form.projection, design.free, stiffness)
+        self.proximal = ProximalTerm(guess, form.projection, design.free, stiffness)
 
     def follow(self, final_gap: float, training: Training) -> bool:
         """Step until the gap is this small, and say whether the point is then feasible."""
@@ -143,7 +143,7 @@ class _CentralPath:
         target = centring * mean_gap
         # The corrected step will be longer than the predicted one, hence the root.
         gradient = self._gradient(b.correct(target, primal, dual**0.5) for b, primal in primals)
-        self.tether.tug(gradient, self.weights, target)
+        self.proximal.add_gradient(gradient, self.weights, target)
         share = min(max(1 - centring**0.5, 0.95), 0.999)
         change, primals, dual = self._direction(gradient, share)
         self.gap = sum(b.move(primal, dual, really=True) for b, primal in primals)
@@ -174,9 +174,9 @@ class _CentralPath:
         if self.lasso.size:
             curvature = curvature.copy()
             curvature[self.has_lasso] += self.lasso**2 * next(responses)[0]
-        system = schur.assemble(self.coupling.matrix, packed, curvature, self.tether.moving)
-        self.tether.stiffen(system, mean_gap)
-        self.factor = schur.Factor(system, self.tether.moving)
+        system = schur.assemble(self.coupling.matrix, packed, curvature, self.proximal.moving)
+        self.proximal.add_hessian(system, mean_gap)
+        self.factor = schur.Factor(system, self.proximal.moving)
 
     def _direction(
         self, gradient: Array, share: float

@@ -14,7 +14,7 @@ from optgap import progress
 from optgap.arguments import Array
 from optgap.errors import SolverError
 from optgap.problems import active_set
-from optgap.solvers import schur
+from optgap.solvers import memory, schur
 from optgap.solvers.certificate import Fit
 from optgap.solvers.certify import certify, dual_bound
 from optgap.solvers.coupling import Coupling, pairs_of
@@ -25,7 +25,6 @@ from optgap.solvers.training import Training
 
 NAME = "newton"
 MAX_EVALUATIONS = 300
-MAX_BYTES = 2e9
 
 
 def obstacle(training: Training) -> str | None:
@@ -41,7 +40,7 @@ def obstacle(training: Training) -> str | None:
         return "it needs a strongly convex objective"
     n, k = design.columns.shape
     needed = 8 * (n * (len(curvatures) ** 2 + k**2) + 4 * training.guess.size**2)
-    return f"it would need {needed / 1e9:.0f} GB" if needed > MAX_BYTES else None
+    return memory.too_large(needed)
 
 
 def solve(training: Training) -> Fit:

@@ -18,11 +18,6 @@ class Pattern:
     starts: Array
     rows: Array
 
-    @property
-    def operations(self) -> float:
-        """The multiplications that one factor takes."""
-        return float(np.square(np.diff(self.starts), dtype=float).sum() / 2)
-
 
 def pattern_of(matrix: Any, stages: list[Array]) -> Pattern:
     """Eliminate these groups of indices in turn, and each in an order that keeps L sparse."""

@@ -10,7 +10,7 @@ from optgap.compiling import jit
 from optgap.solvers.sparse_ldl import SparseFactors
 from optgap.solvers.standard_form import StandardForm
 
-compiled = jit(error_model="numpy", fastmath={"contract", "reassoc", "nnan"}, nogil=True)
+compiled = jit(error_model="numpy", fastmath={"contract"}, nogil=True)
 
 MARGIN = 0.3  # of a variable's unit, between its start and its bounds
 # Proximal terms on the variables and the multipliers, as stiff as bounds this many units away.
@@ -29,10 +29,17 @@ class Faces(NamedTuple):
 
 
 class Step(NamedTuple):
-    """Newton's step for slack * price = `aims`."""
+    """Newton's step for slack * price = `aims`.
+
+    A slack reaches zero at its program's `primal_room` times the step, and a price at `dual_room`.
+    """
 
     state: Array
     aims: Array
+    of_slack: Array
+    of_price: Array
+    primal_room: Array
+    dual_room: float
 
 
 class SparseBarrier:
@@ -73,68 +80,64 @@ class SparseBarrier:
         return other
 
     def factorise(self, mean_gap: float) -> None:
-        self.stiffness = _stiffness(self.faces, len(self.state))
-        size = self.standard.size
+        self.stiffness = _stiffness(*self.faces, len(self.state))
         diagonal = self.stiffness + (mean_gap / FAR**2 + LEAST_STIFFNESS * self.first_gap)
-        diagonal[size:] = -mean_gap / (FAR_PRICE * self.first_gap) ** 2
+        diagonal[self.standard.size :] = -mean_gap / (FAR_PRICE * self.first_gap) ** 2
         self.factors.factorise(diagonal)
 
-    def no_step(self) -> Step:
-        return Step(np.zeros_like(self.state), np.zeros_like(self.faces.slack))
+    def refined(self, step: Array, aims: Array, pull: Array) -> Array:
+        """The step of the states that meets these aims, from what an earlier `step` leaves unmet.
 
-    def refined(self, step: Step, pull: Array) -> Array:
-        """The step of the states that meets these aims, from what `step` leaves unmet.
-
-        Starting from an earlier step also undoes its rounding and regularisation.
+        Starting from that one also undoes its rounding and regularisation.
         """
-        unmet = self.standard.kkt @ (self.state + step.state)
-        _unmet(unmet, pull, self.constant, self.stiffness, self.faces, *step)
-        state = self.factors.solve(unmet)
-        state += step.state
-        return state
+        unmet = self.standard.kkt @ (self.state + step)
+        _unmet(unmet, pull, self.constant, self.stiffness, step, aims, *self.faces[:3])
+        return np.add(self.factors.solve(unmet), step, out=unmet)
 
-    def repaired(self, step: Step) -> Array:
+    def repaired(self, step: Array) -> Array:
         """The same for the equations alone, since the forces bring new rounding each time."""
-        unmet = -(self.standard.kkt @ (self.state + step.state) + self.constant)
+        unmet = -(self.standard.kkt @ (self.state + step) + self.constant)
         unmet[: self.standard.size] = 0
-        return step.state + self.factors.solve(unmet)
+        return np.add(self.factors.solve(unmet), step, out=unmet)
 
-    def room(self, step: Step) -> tuple[Array, float]:
-        """The lengths at which each program's first slack, and the first price, reach zero."""
-        return _room(self.faces, *step)
+    def completed(self, step: Array, aims: Array) -> Step:
+        of_slack, of_price = np.empty_like(aims), np.empty_like(aims)
+        primal, dual = np.full((2, len(self.shares)), 1e-9)
+        _complete(*self.faces, step, aims, of_slack, of_price, primal, dual)
+        return Step(step, aims, of_slack, of_price, 1 / primal, 1 / dual.max())
 
     def gap_after(self, step: Step, primal: Array, dual: float) -> float:
-        return _gap_after(self.faces, *step, primal, dual, self.shares)
+        return float(self._products(step, primal, dual).sum(axis=0) @ self.shares)
 
-    def corrected(self, step: Step, primal: Array, dual: float, target: float) -> Step:
+    def corrected(self, step: Step, primal: Array, dual: float, target: float) -> Array:
         """Mehrotra's aims: the target, less the curvature that this step showed."""
-        return Step(step.state, _corrected(self.faces, *step, primal, dual, target))
+        return target - step.of_slack * step.of_price * (primal * dual)
 
-    def centred(self, step: Step, primal: Array, dual: float, target: float) -> Step:
+    def centred(self, step: Step, primal: Array, dual: float, target: float) -> Array:
         """Gondzio's aims: bring back the products that these lengths would take far from target."""
-        return Step(step.state, _centred(self.faces, *step, primal, dual, target))
+        products = self._products(step, primal, dual)
+        change = products.clip(target / 10, 10 * target) - products
+        return step.aims + np.maximum(change, -10 * target, out=change)
 
     def move(self, step: Step, primal: Array, dual: float) -> None:
-        self.gap = _move(self.faces, *step, primal, dual, self.shares)
-        size = self.standard.size
+        size, (_, _, slack, price) = self.standard.size, self.faces
+        slack += primal * step.of_slack
+        price += dual * step.of_price
         self.state[:size] += primal * step.state[:size]
         self.state[size:] += dual * step.state[size:]
+        self.gap = float(np.einsum("fi,fi->i", slack, price) @ self.shares)
 
-
-@jit(inline="always")
-def _changes(faces: Faces, state: Array, aims: Array, f: int, i: int) -> tuple[float, float]:
-    """Of a slack and its price, over the whole step."""
-    slack, price = faces.slack[f, i], faces.price[f, i]
-    of_slack = faces.sign[f] * state[faces.variable[f], i]
-    return of_slack, (aims[f, i] - price * of_slack) / slack - price
+    def _products(self, step: Step, primal: Array, dual: float) -> Array:
+        return _products(*self.faces[2:], step.of_slack, step.of_price, primal, float(dual))
 
 
 @compiled
-def _stiffness(faces: Faces, size: int) -> Array:
-    stiffness = np.zeros((size, faces.slack.shape[1]))
-    for f, j in enumerate(faces.variable):
-        for i in range(stiffness.shape[1]):
-            stiffness[j, i] += faces.price[f, i] / faces.slack[f, i]
+def _stiffness(variable: Array, sign: Array, slack: Array, price: Array, size: int) -> Array:
+    stiffness = np.zeros((size, slack.shape[1]))
+    for f in range(len(slack)):
+        row = stiffness[variable[f]]
+        for i in range(len(row)):
+            row[i] += price[f, i] / slack[f, i]
     return stiffness
 
 
@@ -144,79 +147,52 @@ def _unmet(
     pull: Array,
     constant: Array,
     stiffness: Array,
-    faces: Faces,
-    state: Array,
+    step: Array,
     aims: Array,
+    variable: Array,
+    sign: Array,
+    slack: Array,
 ) -> None:
     for j in range(len(out)):
         for i in range(out.shape[1]):
-            out[j, i] = pull[j, i] - constant[j, i] - out[j, i] - stiffness[j, i] * state[j, i]
-    for f, j in enumerate(faces.variable):
-        for i in range(out.shape[1]):
-            out[j, i] += faces.sign[f] * aims[f, i] / faces.slack[f, i]
+            out[j, i] = pull[j, i] - constant[j, i] - out[j, i] - stiffness[j, i] * step[j, i]
+    for f in range(len(slack)):
+        row, side = out[variable[f]], sign[f]
+        for i in range(len(row)):
+            row[i] += side * aims[f, i] / slack[f, i]
 
 
 @compiled
-def _room(faces: Faces, state: Array, aims: Array) -> tuple[Array, float]:
-    n = aims.shape[1]
-    primal, dual = np.full(n, 1e-9), np.full(n, 1e-9)
-    for f in range(len(aims)):
-        for i in range(n):
-            of_slack, of_price = _changes(faces, state, aims, f, i)
-            primal[i] = max(primal[i], -of_slack / faces.slack[f, i])
-            dual[i] = max(dual[i], -of_price / faces.price[f, i])
-    return 1 / primal, 1 / dual.max()
+def _complete(
+    variable: Array,
+    sign: Array,
+    slack: Array,
+    price: Array,
+    step: Array,
+    aims: Array,
+    of_slack: Array,
+    of_price: Array,
+    primal: Array,
+    dual: Array,
+) -> None:
+    """Also note the largest share of a slack and of a price that each program loses."""
+    for f in range(len(slack)):
+        row, side = step[variable[f]], sign[f]
+        for i in range(len(row)):
+            of_slack[f, i] = side * row[i]
+            primal[i] = max(primal[i], -side * row[i] / slack[f, i])
+        for i in range(len(row)):
+            change = (aims[f, i] - price[f, i] * of_slack[f, i]) / slack[f, i] - price[f, i]
+            of_price[f, i], dual[i] = change, max(dual[i], -change / price[f, i])
 
 
 @compiled
-def _gap_after(
-    faces: Faces, state: Array, aims: Array, primal: Array, dual: float, shares: Array
-) -> float:
-    gap = 0.0
-    for f in range(len(aims)):
-        for i in range(len(shares)):
-            of_slack, of_price = _changes(faces, state, aims, f, i)
-            slack = faces.slack[f, i] + primal[i] * of_slack
-            gap += shares[i] * slack * (faces.price[f, i] + dual * of_price)
-    return gap
-
-
-@compiled
-def _corrected(
-    faces: Faces, state: Array, aims: Array, primal: Array, dual: float, target: float
+def _products(
+    slack: Array, price: Array, of_slack: Array, of_price: Array, primal: Array, dual: float
 ) -> Array:
-    new = np.empty_like(aims)
-    for f in range(len(aims)):
+    products = np.empty(slack.shape)
+    for f in range(len(slack)):
         for i in range(len(primal)):
-            of_slack, of_price = _changes(faces, state, aims, f, i)
-            new[f, i] = target - primal[i] * of_slack * dual * of_price
-    return new
-
-
-@compiled
-def _centred(
-    faces: Faces, state: Array, aims: Array, primal: Array, dual: float, target: float
-) -> Array:
-    new = np.empty_like(aims)
-    for f in range(len(aims)):
-        for i in range(len(primal)):
-            of_slack, of_price = _changes(faces, state, aims, f, i)
-            slack = faces.slack[f, i] + primal[i] * of_slack
-            product = slack * (faces.price[f, i] + dual * of_price)
-            wanted = min(max(product, target / 10), 10 * target)
-            new[f, i] = aims[f, i] + max(wanted - product, -10 * target)
-    return new
-
-
-@compiled
-def _move(
-    faces: Faces, state: Array, aims: Array, primal: Array, dual: float, shares: Array
-) -> float:
-    gap = 0.0
-    for f in range(len(aims)):
-        for i in range(len(shares)):
-            of_slack, of_price = _changes(faces, state, aims, f, i)
-            faces.slack[f, i] += primal[i] * of_slack
-            faces.price[f, i] += dual * of_price
-            gap += shares[i] * faces.slack[f, i] * faces.price[f, i]
-    return gap
+            new_slack = slack[f, i] + primal[i] * of_slack[f, i]
+            products[f, i] = new_slack * (price[f, i] + dual * of_price[f, i])
+    return products

@@ -6,6 +6,7 @@ sets, outsize known costs and features per item.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from time import perf_counter
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from optgap import progress
 from optgap.arguments import Array
 from optgap.errors import SolverError
 from optgap.problems.problem import rise
-from optgap.solvers import effort
+from optgap.solvers import memory
 from optgap.solvers.certificate import TOLERANCE, Fit, allowance
 from optgap.solvers.certify import certify, dual_bound
 from optgap.solvers.sparse_path import SparsePath
@@ -24,18 +25,35 @@ from optgap.solvers.training import Training
 
 NAME = "sparse interior-point"
 MAX_ITERATIONS = 150
+ARRAYS = 40  # with an entry for each variable and row of each program
 # With few samples for each coefficient, the optimum can lie thousands of costs from least squares.
 # A path that starts near the data then crawls after it, and one that starts far out is quick.
 REACHES = (1.0, 100.0, 1e4)
 
 
 def obstacle(training: Training) -> str | None:
-    return effort.too_large(effort.of_training(training).memory)
+    """The least that it could need. `solve` asks again, once it knows the factors' pattern."""
+    region, order = training.form.region, training.guess.size
+    if training.guess.ndim == 2 and training.design.free.all():
+        equations = np.count_nonzero(region.row_lower == region.row_upper)
+        order = min(order, max(len(region.lower) - equations, 0) * training.guess.shape[1])
+    return _too_large(training, order, entries=0)
+
+
+def _too_large(training: Training, order: int, entries: int) -> str | None:
+    """For a Schur complement of this order, and this many entries in each program's factor."""
+    form, is_per_item = training.form, training.guess.ndim == 1
+    per_program = entries + ARRAYS * sum(form.region.matrix.shape)
+    schur = (3.5 if is_per_item else 1.6) * order**2
+    return memory.too_large(8 * (len(form.linear) * per_program + schur))
 
 
 def solve(training: Training) -> Fit:
     """Among equal optima it stays near least squares."""
-    reduction = reduction_of(StandardForm(training.form), training.design)
+    standard = StandardForm(training.form)
+    reduction = reduction_of(standard, training.design)
+    if reason := _too_large(training, len(reduction.moving), len(standard.pattern.rows)):
+        raise SolverError(reason)
     search = _Search(training, reduction, training.guess)
     with blas_threads_for(len(reduction.moving)), np.errstate(all="ignore"):
         for reach in REACHES:
@@ -63,6 +81,7 @@ class _Search:
         for _ in range(MAX_ITERATIONS):
             if training.is_late:
                 return training.at_limit(NAME, self.weights, self.bound)
+            began = perf_counter()
             try:
                 path.step(least_gap=0.03 * wanted / 2**tries)
             except SolverError as error:
@@ -87,6 +106,9 @@ class _Search:
                 for _ in self._hurry(path):
                     if fitted := self._certified(value + path.gap, scale, False):
                         return fitted
+            elif self._is_nearly_late(perf_counter() - began) and hurried_at == np.inf:
+                hurried_at = path.gap
+                list(self._hurry(path))
             elif reach < REACHES[-1] and self._crawls(gaps, reach):
                 return None
         return None
@@ -115,7 +137,7 @@ class _Search:
 
     def _hurry(self, path: SparsePath) -> Iterator[None]:
         """Prove a bound well before the end of the path, where the proximal term unbalances it."""
-        side = path.unleashed()
+        side = path.without_proximal()
         for _ in range(6):
             self._prove(self.weights, *side.solution()[1:])
             yield
@@ -125,6 +147,12 @@ class _Search:
                 side.step(least_gap=path.gap / 10)
             except SolverError:
                 return
+
+    def _is_nearly_late(self, step_seconds: float) -> bool:
+        """Whether a fit that is to be kept has just the time left to prove a bound."""
+        training = self.training
+        is_kept = training.controls.on_limit == "keep"
+        return is_kept and perf_counter() + 5 * step_seconds > training.deadline
 
     def _crawls(self, gaps: list[float], reach: float) -> bool:
         """Whether the gap hardly falls, while the weights have left the region they began in."""

@@ -88,7 +88,7 @@ class SparsePath:
         weights = self.reduction.settled(self.weights, self.guess)
         return weights, standard.points(state), standard.prices(state)
 
-    def unleashed(self) -> Self:
+    def without_proximal(self) -> Self:
         """A copy with next to no proximal term. Its dual point balances within a few steps."""
         other = copy(self)
         other.barriers = [barrier.copy() for barrier in self.barriers]
@@ -103,19 +103,19 @@ class SparsePath:
             # The barriers alone cannot push the weights farther, so the loss itself must be.
             self.proximal = min(self.proximal, max(self.n_slacks, 1) / distance)
         self._factorise()
-        still = Direction(0 * self.weights, [barrier.no_step() for barrier in self.barriers])
-        direction = self._refined(still, 0.0)
+        aims = [np.zeros_like(barrier.faces.slack) for barrier in self.barriers]
+        direction = self._refined(None, aims, 0.0)
         lengths = self._lengths(direction, 1.0)
         reachable = max(self._gap_after(direction, lengths), 0)
         centring = min(max((reachable / gap) ** 4, least_gap / gap), 1) if gap else 0.0
 
         target, share = centring * self.mean_gap, min(max(1 - centring**0.5, 0.95), 0.999)
         # The corrected step will be longer than the predicted one, hence the roots.
-        steps = [
+        aims = [
             barrier.corrected(step, primal**0.5, lengths.dual**0.5, target)
             for barrier, step, primal in self._each(direction, lengths)
         ]
-        direction = self._refined(direction._replace(steps=steps), target)
+        direction = self._refined(direction, aims, target)
         direction, lengths = self._lengthened(direction, target, share)
         if self.mean_gap < 1e-5 * self.first_gap:
             direction = self._repaired(direction, target)
@@ -133,11 +133,11 @@ class SparsePath:
         if min(lengths.primal, lengths.dual) > 0.8:
             return direction, lengths
         dual = min(lengths.dual + 0.25, 1)
-        steps = [
+        aims = [
             barrier.centred(step, np.minimum(primal + 0.25, 1), dual, target)
             for barrier, step, primal in self._each(direction, lengths)
         ]
-        trial = self._refined(direction._replace(steps=steps), target)
+        trial = self._refined(direction, aims, target)
         longer = self._lengths(trial, share)
         if longer.primal + longer.dual > 1.01 * (lengths.primal + lengths.dual):
             return trial, longer
@@ -152,30 +152,35 @@ class SparsePath:
             curvature[self.has_lasso] += self.barriers[1].factors.solve(self.lasso[None] ** 2)[0]
         self.factor.factorise(self.mean_gap * self.proximal, curvature)
 
-    def _refined(self, direction: Direction, target: float) -> Direction:
-        """Newton's direction for the aims of this one."""
-        pulls = self._pulls(self.weights + direction.weights)
-        blocks = zip(self.barriers, direction.steps, pulls, strict=True)
-        return self._balanced(direction, [b.refined(step, p) for b, step, p in blocks], target)
+    def _refined(self, start: Direction | None, aims: list[Array], target: float) -> Direction:
+        """Newton's direction for these aims, found as a correction to an earlier one."""
+        if start is None:
+            change, steps = 0 * self.weights, [np.zeros_like(b.state) for b in self.barriers]
+        else:
+            change, steps = start.weights, [step.state for step in start.steps]
+        pulls = self._pulls(self.weights + change)
+        steps = list(map(SparseBarrier.refined, self.barriers, steps, aims, pulls))
+        return self._balanced(change, steps, aims, target)
 
-    def _repaired(self, direction: Direction, target: float) -> Direction:
-        blocks = zip(self.barriers, direction.steps, strict=True)
-        return self._balanced(direction, [b.repaired(step) for b, step in blocks], target)
+    def _repaired(self, start: Direction, target: float) -> Direction:
+        steps = [b.repaired(step.state) for b, step in zip(self.barriers, start.steps, strict=True)]
+        return self._balanced(start.weights, steps, [step.aims for step in start.steps], target)
 
-    def _balanced(self, direction: Direction, states: list[Array], target: float) -> Direction:
-        """Add the change of weights after which these steps leave the weights no gradient."""
+    def _balanced(
+        self, change: Array, steps: list[Array], aims: list[Array], target: float
+    ) -> Direction:
+        """Add to this change of the weights, so that the steps leave the weights no gradient."""
         reduction, away = self.reduction, self.weights - self.guess
-        gradient = reduction.offset + reduction.moments(self.barriers[0].state + states[0])
-        gradient += self.ridge * (self.weights + direction.weights)
-        stretch = target * away + self.mean_gap * direction.weights
-        gradient += self.proximal * reduction.distance(stretch)
+        gradient = reduction.offset + reduction.moments(self.barriers[0].state + steps[0])
+        gradient += self.ridge * (self.weights + change)
+        gradient += self.proximal * reduction.distance(target * away + self.mean_gap * change)
         if self.lasso.size:
-            gradient[self.has_lasso] += self.lasso * (self.barriers[1].state + states[1])[0]
-        change = self.factor.change(gradient)
-        for barrier, state, pull in zip(self.barriers, states, self._pulls(change), strict=True):
-            state += barrier.factors.solve(pull)
-        steps = [Step(state, old.aims) for state, old in zip(states, direction.steps, strict=True)]
-        return Direction(direction.weights + change, steps)
+            gradient[self.has_lasso] += self.lasso * (self.barriers[1].state + steps[1])[0]
+        more = self.factor.change(gradient)
+        for barrier, step, pull in zip(self.barriers, steps, self._pulls(more), strict=True):
+            step += barrier.factors.solve(pull)
+        completed = map(SparseBarrier.completed, self.barriers, steps, aims)
+        return Direction(change + more, list(completed))
 
     def _pulls(self, weights: Array) -> list[Array]:
         of_lasso = [(self.lasso * weights[self.has_lasso])[None]] if self.lasso.size else []
@@ -183,9 +188,8 @@ class SparsePath:
 
     def _lengths(self, direction: Direction, share: float) -> Lengths:
         """Those that use this share of the room to the nearest bound."""
-        rooms = [b.room(step) for b, step in zip(self.barriers, direction.steps, strict=True)]
-        primals = [np.minimum(share * primal, 1) for primal, _ in rooms]
-        lengths = Lengths(primals, min(1, share * min(dual for _, dual in rooms)))
+        primals = [np.minimum(share * step.primal_room, 1) for step in direction.steps]
+        lengths = Lengths(primals, min(1, share * min(step.dual_room for step in direction.steps)))
         return _equal(lengths) if self.is_curved else lengths
 
     def _gap_after(self, direction: Direction, lengths: Lengths) -> float:

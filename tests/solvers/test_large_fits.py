@@ -1,0 +1,97 @@
+"""Fits of the kinds and sizes on which an interior-point method can break down, and its limits."""
+
+import signal
+
+import numpy as np
+import pytest
+
+from optgap import ConvexProgram, progress
+from optgap.data import icon, shortest_path
+from optgap.errors import SolverError
+from optgap.solvers import memory, sparse_interior_point
+from optgap.solvers.fit import fit
+from optgap.solvers.sparse_path import SparsePath
+from optgap.solvers.training import Training
+
+
+def with_data(problem, seed, n):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(0, 2, (problem.n_costs, 5))
+    return problem, *shortest_path.draw_samples(rng, truth, n, degree=2, noise=0.5)
+
+
+def grid(side=7):
+    rows, levels = shortest_path.flow_balance(side)
+    return ConvexProgram(A_eq=rows, b_eq=levels)
+
+
+def shortage(side=6):
+    ones, each = np.ones(side), np.eye(side)
+    sent, received = np.c_[np.kron(each, ones), 0 * each], np.c_[np.kron(ones, each), each]
+    penalties = dict.fromkeys(range(side**2, side**2 + side), 1e6)
+    return ConvexProgram(sent, 9 * ones, received, 8 + np.arange(side), known_costs=penalties)
+
+
+def battery():
+    return ConvexProgram(**icon.battery(24))
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    """Grows by one with each step of the sparse method."""
+    taken, step = [], SparsePath.step
+    monkeypatch.setattr(SparsePath, "step", lambda *a, **k: taken.append(step(*a, **k)))
+    return taken
+
+
+@pytest.mark.parametrize("make", [grid, shortage, battery])
+@pytest.mark.parametrize(("seed", "n"), [(0, 30), (1, 50), (2, 120)])
+def test_no_fit_is_handed_over(make, seed, n):
+    certificate = fit(*with_data(make(), seed, n)).certificate
+    assert (certificate.solver, certificate.fallback) == (sparse_interior_point.NAME, None)
+
+
+def test_an_optimum_far_from_least_squares_is_reached():
+    case = _, features, costs = with_data(grid(8), 0, 35)
+    fitted = fit(*case)
+    assert fitted.certificate.fallback is None
+    assert np.abs(fitted.predict(features)).max() > 100 * costs.max()
+    vertex = fit(*case, solver="highs").certificate
+    assert fitted.certificate.objective == pytest.approx(vertex.objective, rel=2e-6, abs=1e-6)
+
+
+@pytest.mark.parametrize("make", [grid, battery])
+def test_a_looser_tolerance_takes_fewer_steps_and_keeps_a_true_bound(make, steps):
+    case = with_data(make(), 0, 150)
+    optimum, exact_steps = fit(*case).certificate.objective, len(steps)
+    loose = fit(*case, tol=0.02).certificate
+    assert len(steps) - exact_steps < exact_steps
+    assert loose.bound <= optimum <= loose.objective <= loose.bound / 0.98
+
+
+@pytest.mark.parametrize("allowed", [1, 9, 13])
+def test_a_late_fit_is_kept_with_a_true_bound(allowed, steps, monkeypatch):
+    case = with_data(grid(), 0, 150)
+    optimum = fit(*case).certificate.objective
+    steps.clear()
+    monkeypatch.setattr(Training, "is_late", property(lambda _: len(steps) >= allowed))
+    kept = fit(*case, on_limit="keep").certificate
+    assert kept.status == "time_limit"
+    assert kept.bound <= optimum < kept.objective < (1.1 if allowed > 1 else 3) * optimum
+
+
+def test_ctrl_c_stops_highs(monkeypatch):
+    monkeypatch.setattr(progress, "step", lambda: signal.raise_signal(signal.SIGINT))
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            fit(*with_data(grid(4), 0, 30), solver="highs")
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
+def test_a_fit_too_large_for_memory_is_refused_before_it_starts(steps, monkeypatch):
+    monkeypatch.setattr(memory, "MAX_BYTES", 1e3)
+    with pytest.raises(SolverError, match="sparse interior-point: it would need"):
+        fit(*with_data(grid(), 0, 30))
+    assert not steps

@@ -1,0 +1,42 @@
+"""The sparse interior-point method's linear algebra, against NumPy's."""
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from optgap.data import icon
+from optgap.solvers.ordering import pattern_of
+from optgap.solvers.presolve import difference, merge_parallel
+from optgap.solvers.sparse_ldl import SparseFactors
+
+
+@pytest.mark.parametrize(("size", "rows", "n"), [(1, 0, 1), (9, 4, 37), (30, 12, 2100)])
+def test_factors_that_share_a_pattern(size, rows, n):
+    rng = np.random.default_rng(size)
+    root, equations, outer = (
+        rng.normal(size=shape) * (rng.random(shape) < 0.2)
+        for shape in ((size, size), (rows, size), (size + rows, 5))
+    )
+    matrix = np.block([[root @ root.T, equations.T], [equations, np.zeros((rows, rows))]])
+    diagonals = np.repeat([1, -1], [size, rows])[:, None] * rng.lognormal(size=(size + rows, n))
+    inverses = np.linalg.inv(matrix + diagonals.T[:, None] * np.eye(size + rows))
+
+    pattern = pattern_of(sparse.csr_array(matrix), np.split(np.arange(size + rows), [size]))
+    factors = SparseFactors(sparse.csr_array(matrix), size, pattern, n)
+    factors.factorise(diagonals)
+    sides, weights = rng.normal(size=diagonals.shape), rng.random((n, 3))
+    np.testing.assert_allclose(
+        factors.solve(sides.copy()), np.einsum("iab,bi->ai", inverses, sides), atol=1e-10
+    )
+    expected = (outer.T @ inverses @ outer)[:, *np.triu_indices(5)].T @ weights
+    assert factors.weighted_inverses(sparse.csr_array(outer), weights) == pytest.approx(expected)
+
+
+def test_a_battery_written_with_running_totals_becomes_a_recurrence():
+    battery = icon.battery(24)
+    rows, low, high, _ = merge_parallel(battery["A_ub"], np.full(48, -np.inf), battery["b_ub"])
+    assert (low.tolist(), high.tolist()) == ([0] * 24, [2] * 24)
+    equations = sparse.hstack([rows, -sparse.eye_array(24)], format="csr")
+    thinned, combination = difference(equations)
+    assert thinned.toarray() == pytest.approx((combination @ equations).toarray())
+    assert thinned.nnz < 5 * 24 < equations.nnz / 4
