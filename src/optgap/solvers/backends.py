@@ -1,5 +1,9 @@
 """General solvers, as thin back ends over the same arrays."""
 
+import threading
+from contextvars import copy_context
+from typing import Any
+
 import highspy
 import numpy as np
 
@@ -21,12 +25,7 @@ def _solve_with_highs(program: Program, limits: Limits, start: Array | None) -> 
     highs = program.to_highs(**highs_options(program, limits))
     if start is not None:
         highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
-    if program.integer is not None:
-        highs.resetGlobalScheduler(True)  # or HiGHS refuses a new number of threads
-    # Python heeds Ctrl-C only while it runs code of its own, so HiGHS has to call back.
-    for event in (highs.cbSimplexInterrupt, highs.cbIpmInterrupt, highs.cbMipInterrupt):
-        event.subscribe(lambda _: progress.step())
-    highs.run()
+    _run(highs)
     status, solution = highs.getModelStatus(), highs.getSolution()
     known = {
         highspy.HighsModelStatus.kOptimal: "optimal",
@@ -39,3 +38,27 @@ def _solve_with_highs(program: Program, limits: Limits, start: Array | None) -> 
         np.array(solution.row_dual) if solution.dual_valid else None,
         highs.getInfo().mip_dual_bound,
     )
+
+
+def _run(highs: highspy.Highs) -> None:
+    """In a thread, since Python heeds Ctrl-C only while its main thread is free."""
+    cancelled = threading.Event()
+
+    def report(event: Any) -> None:
+        progress.step()
+        event.interrupt(cancelled.is_set())
+
+    def run() -> None:
+        highs.run()
+        highs.resetGlobalScheduler(False)  # ends the workers, which belong to this thread
+
+    for callbacks in (highs.cbSimplexInterrupt, highs.cbIpmInterrupt, highs.cbMipInterrupt):
+        callbacks.subscribe(report)
+    thread = threading.Thread(target=copy_context().run, args=(run,), name="HiGHS", daemon=True)
+    try:
+        thread.start()
+        while thread.is_alive():
+            thread.join(0.1)
+    finally:
+        cancelled.set()
+        thread.join(2)  # its QP solver never calls back, and is left to end by itself

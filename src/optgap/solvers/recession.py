@@ -1,5 +1,6 @@
 """On an unbounded set, a loss is finite only while no ray improves a program's objective."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -30,10 +31,11 @@ def check_finite_optimum(training: Training) -> None:
         return
     from scipy import sparse
 
-    from optgap.solvers.sparse_path import SparsePath  # Numba is slow to import
-    from optgap.solvers.sparse_schur import reduction_of
-    from optgap.solvers.standard_form import StandardForm
+    from optgap.solvers import sparse_interior_point  # Numba is slow to import
+    from optgap.solvers.sparse_path import SparsePath
 
+    if sparse_interior_point.obstacle(training):
+        return
     # Along a ray that the quadratic term bends, no objective runs away.
     flat = np.zeros((0, len(cone.lower))) if form.hessian is None else form.hessian
     rays = Region(
@@ -43,15 +45,13 @@ def check_finite_optimum(training: Training) -> None:
     )
     form = replace(form, region=rays, hessian=None, anchor=0 * form.anchor)
     design = replace(design, lasso=0 * design.lasso, ridge=0 * design.ridge)
-    path = SparsePath(reduction_of(StandardForm(form), design), training.guess, training.cost_size)
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), suppress(SolverError):
+        reduction = sparse_interior_point.reduced(form, design)
+        path = SparsePath(reduction, training.guess, training.cost_size)
         for _ in range(60):
             if training.is_late or not path.gap > 1e-11 * training.cost_size:
                 return
-            try:
-                path.step()
-            except SolverError:
-                return
+            path.step()
             weights, points, prices = path.solution()
             if dual_bound(form, design, weights, points, prices) > 1e-7 * training.cost_size:
                 ray = points[rise(form.linear, None, form.anchor, points).argmin()]

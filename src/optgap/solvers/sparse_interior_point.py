@@ -4,8 +4,9 @@ It solves the same dual as `interior_point`, but needs no chart. So it takes lar
 sets, outsize known costs and features per item.
 """
 
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from time import perf_counter
 
 import numpy as np
@@ -13,10 +14,12 @@ import numpy as np
 from optgap import progress
 from optgap.arguments import Array
 from optgap.errors import SolverError
+from optgap.losses.convex import MaxForm
 from optgap.problems.problem import rise
 from optgap.solvers import memory
 from optgap.solvers.certificate import TOLERANCE, Fit, allowance
 from optgap.solvers.certify import certify, dual_bound
+from optgap.solvers.design import Design, ItemDesign
 from optgap.solvers.sparse_path import SparsePath
 from optgap.solvers.sparse_schur import Reduction, reduction_of
 from optgap.solvers.standard_form import StandardForm
@@ -37,23 +40,28 @@ def obstacle(training: Training) -> str | None:
     if training.guess.ndim == 2 and training.design.free.all():
         equations = np.count_nonzero(region.row_lower == region.row_upper)
         order = min(order, max(len(region.lower) - equations, 0) * training.guess.shape[1])
-    return _too_large(training, order, entries=0)
+    return _too_large(training.form, training.design, order, entries=0)
 
 
-def _too_large(training: Training, order: int, entries: int) -> str | None:
+def _too_large(form: MaxForm, design: Design, order: int, entries: int) -> str | None:
     """For a Schur complement of this order, and this many entries in each program's factor."""
-    form, is_per_item = training.form, training.guess.ndim == 1
     per_program = entries + ARRAYS * sum(form.region.matrix.shape)
-    schur = (3.5 if is_per_item else 1.6) * order**2
+    schur = (3.5 if isinstance(design, ItemDesign) else 1.6) * order**2
     return memory.too_large(8 * (len(form.linear) * per_program + schur))
+
+
+def reduced(form: MaxForm, design: Design) -> Reduction:
+    """What a `SparsePath` starts from, or a `SolverError` if it would not fit in memory."""
+    standard = StandardForm(form)
+    reduction = reduction_of(standard, design)
+    if reason := _too_large(form, design, len(reduction.moving), len(standard.pattern.rows)):
+        raise SolverError(reason)
+    return reduction
 
 
 def solve(training: Training) -> Fit:
     """Among equal optima it stays near least squares."""
-    standard = StandardForm(training.form)
-    reduction = reduction_of(standard, training.design)
-    if reason := _too_large(training, len(reduction.moving), len(standard.pattern.rows)):
-        raise SolverError(reason)
+    reduction = reduced(training.form, training.design)
     search = _Search(training, reduction, training.guess)
     with blas_threads_for(len(reduction.moving)), np.errstate(all="ignore"):
         for reach in REACHES:
@@ -76,8 +84,7 @@ class _Search:
     def follow(self, reach: float) -> Fit | None:
         training, tol = self.training, self.training.controls.tol
         path = SparsePath(self.reduction, training.guess, reach * training.cost_size)
-        scale = training.cost_size * self.reduction.standard.typical_amount
-        gaps, wanted, tries, hurried_at = [path.gap], 0.0, 0, np.inf
+        gaps, wanted, tries, may_hurry = [path.gap], 0.0, 0, True
         for _ in range(MAX_ITERATIONS):
             if training.is_late:
                 return training.at_limit(NAME, self.weights, self.bound)
@@ -87,31 +94,33 @@ class _Search:
             except SolverError as error:
                 self.failure = str(error)
                 return None
-            solution = path.solution()
-            value = self._value(*solution[:2])
-            if not np.isfinite(value + path.gap) or value > 1e12 * reach * scale:
+            weights, points, prices = path.solution()
+            value, gap = self._value(weights, points), path.gap
+            if not np.isfinite(value + gap) or value > 1e12 * reach * self.scale:
                 return None
-            self.weights, wanted = solution[0], allowance(max(value, 0), scale, min(tol, TOLERANCE))
-            gaps.append(path.gap)
-            progress.step(gap=path.gap / max(value + path.gap, wanted))
+            self.weights = weights
+            wanted = allowance(max(value, 0), self.scale, min(tol, TOLERANCE))
+            gaps.append(gap)
+            progress.step(gap=gap / max(value + gap, wanted))
 
-            if path.gap <= wanted / 2:
-                self._prove(*solution)
-                if fitted := self._certified(value + path.gap, scale, tries > 2):
-                    return fitted
-                if (tries := tries + 1) > 8:
-                    return None
-            elif tol > 10 * TOLERANCE and path.gap <= min(tol * value / 4, hurried_at / 10):
-                hurried_at = path.gap
-                for _ in self._hurry(path):
-                    if fitted := self._certified(value + path.gap, scale, False):
-                        return fitted
-            elif self._is_nearly_late(perf_counter() - began) and hurried_at == np.inf:
-                hurried_at = path.gap
-                list(self._hurry(path))
-            elif reach < REACHES[-1] and self._crawls(gaps, reach):
+            is_done, is_near = gap <= wanted / 2, gap <= tol * value / 2
+            if is_done or is_near:
+                self._prove(points, prices)
+            is_short = is_near and tol > 10 * TOLERANCE and not self.bound
+            if may_hurry and (is_short or self._is_nearly_late(perf_counter() - began)):
+                may_hurry = False
+                self._hurry(path)
+            if (is_done or is_near) and (fitted := self._certified(value + gap, tries > 2)):
+                return fitted
+            tries += is_done
+            if tries > 8 or (not is_done and self._crawls(gaps, reach)):
                 return None
         return None
+
+    @cached_property
+    def scale(self) -> float:
+        """A stand-in for the zero predictor's loss, which takes a decision per sample."""
+        return self.training.cost_size * self.reduction.standard.typical_amount
 
     def _value(self, weights: Array, points: Array) -> float:
         """The dual objective, whether or not the point is feasible yet."""
@@ -119,34 +128,37 @@ class _Search:
         rises = rise(form.linear, form.hessian, form.anchor, points)
         return -design.mean(rises) - float((design.ridge * weights**2).sum())
 
-    def _prove(self, weights: Array, points: Array, prices: Array) -> None:
-        bound = dual_bound(self.training.form, self.training.design, weights, points, prices)
+    def _prove(self, points: Array, prices: Array) -> None:
+        bound = dual_bound(self.training.form, self.training.design, self.weights, points, prices)
         if bound >= self.bound:
             self.bound, self.proof = bound, (points, prices)
 
-    def _certified(self, estimate: float, scale: float, anyway: bool) -> Fit | None:
+    def _certified(self, estimate: float, anyway: bool) -> Fit | None:
         """Recomputing the objective takes a decision per sample, so wait until it should pass."""
-        if anyway or estimate - self.bound <= allowance(
-            estimate, scale, self.training.controls.tol
-        ):
+        room = allowance(estimate, self.scale, self.training.controls.tol)
+        if self.proof and (anyway or estimate - self.bound <= room):
             try:
                 return certify(self.training, NAME, self.weights, *self.proof)
             except SolverError as error:
                 self.failure = str(error)
         return None
 
-    def _hurry(self, path: SparsePath) -> Iterator[None]:
-        """Prove a bound well before the end of the path, where the proximal term unbalances it."""
-        side = path.without_proximal()
-        for _ in range(6):
-            self._prove(self.weights, *side.solution()[1:])
-            yield
-            if self.bound or self.training.is_late:
-                return
-            try:
+    def _hurry(self, path: SparsePath) -> None:
+        """Prove a bound before the end of the path, where the proximal term still unbalances it.
+
+        If the dual has no interior, the weights run off without that term, and this gives up.
+        """
+        side, farthest = path.without_proximal(), 1.25 * self._distance(path.weights)
+        with suppress(SolverError):
+            for _ in range(4):
                 side.step(least_gap=path.gap / 10)
-            except SolverError:
-                return
+                self._prove(*side.solution()[1:])
+                if self.bound or self.training.is_late or self._distance(side.weights) > farthest:
+                    return
+
+    def _distance(self, weights: Array) -> float:
+        """From least squares, in costs."""
+        return np.abs(weights - self.training.guess).max() / self.training.cost_size
 
     def _is_nearly_late(self, step_seconds: float) -> bool:
         """Whether a fit that is to be kept has just the time left to prove a bound."""
@@ -156,5 +168,5 @@ class _Search:
 
     def _crawls(self, gaps: list[float], reach: float) -> bool:
         """Whether the gap hardly falls, while the weights have left the region they began in."""
-        away = np.abs(self.weights - self.training.guess).max() / self.training.cost_size
-        return len(gaps) > 5 and gaps[-1] > 0.25 * gaps[-6] and away > 10 * reach
+        is_slow = len(gaps) > 5 and gaps[-1] > 0.25 * gaps[-6]
+        return is_slow and reach < REACHES[-1] and self._distance(self.weights) > 10 * reach
