@@ -18,7 +18,10 @@ def about_the_paper(root: Path, config: dict[str, Any]) -> dict[str, Any] | None
         return None
     return {
         "claims": {claim.name: claim for claim in CLAIMS},
-        "verdicts": read_stored(root / "tables" / "claims.csv").fillna("").to_dict("records"),
+        "verdicts": read_stored(root / "tables" / "claims.csv")
+        .astype(object)
+        .fillna("")
+        .to_dict("records"),
         "evidence": read_stored(root / "tables" / "claims_evidence.csv"),
         "min_instances": MIN_INSTANCES,
         "departures": departures(config),
