@@ -10,7 +10,7 @@ from enumerated import Enumerated, least_spo_plus
 from optgap import FractionalKnapsack, Simplex
 from optgap.errors import SolverError
 from optgap.losses.spo_plus import SpoPlus
-from optgap.solvers import cutting_planes, milp_fit
+from optgap.solvers import memory, milp_fit
 from optgap.solvers.fit import fit
 from optgap.solvers.training import Training, first_answer
 
@@ -54,7 +54,7 @@ def test_least_squares_is_never_hopeless():
 
 
 def test_too_little_memory_raises_unless_any_answer_will_do(monkeypatch):
-    monkeypatch.setattr(cutting_planes, "MAX_BYTES", 0)
+    monkeypatch.setattr(memory, "MAX_BYTES", 0)
     with pytest.raises(SolverError, match=r"cutting-planes: it would need .* GB"):
         fit(Enumerated(POINTS), FEATURES, COSTS)
     proof = fit(Enumerated(POINTS), FEATURES, COSTS, on_limit="keep").certificate

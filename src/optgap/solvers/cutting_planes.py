@@ -15,14 +15,14 @@ from optgap import progress
 from optgap.arguments import Array
 from optgap.errors import SolverError, UnboundedError
 from optgap.losses.loss import NotFiniteError
+from optgap.solvers import memory
 from optgap.solvers.certificate import Fit
 from optgap.solvers.cuts import Cuts
 from optgap.solvers.master import Master
-from optgap.solvers.tangents import PooledTangents, tangents_of
+from optgap.solvers.tangents import tangents_of
 from optgap.solvers.training import Training
 
 NAME = "cutting-planes"
-MAX_BYTES = 8e9
 MAX_ROUNDS = 1000
 MAX_STEPS = 20  # of the master program, in a round
 MAX_POOL_ROUNDS = 10
@@ -33,8 +33,7 @@ ROUNDING = 1e-11
 def obstacle(training: Training) -> str | None:
     if not training.loss.convex:
         return "it needs a convex loss"
-    needed = 8 * (2.5 * training.guess.size**2 + 30 * training.costs.size)
-    return f"it would need {needed / 1e9:.0f} GB" if needed > MAX_BYTES else None
+    return memory.too_large(8 * (2.5 * training.guess.size**2 + 30 * training.costs.size))
 
 
 def solve(training: Training) -> Fit:
@@ -128,13 +127,13 @@ class _Search:
 
     def _use_pool(self, gap: float) -> None:
         """Cut with old decisions while that is enough. It spares the oracle."""
-        if isinstance(self.tangents, PooledTangents):
-            for _ in range(MAX_POOL_ROUNDS):
-                predicted = self.design.predict(self.master.weights)
-                tangents = Cuts.tangents(predicted, *self.tangents.pooled(predicted))
-                if self.training.is_late or not self._add(tangents, at_least=gap / 2):
-                    return
-                self._advance(gap)
+        for _ in range(MAX_POOL_ROUNDS):
+            predicted = self.design.predict(self.master.weights)
+            if self.training.is_late or not (found := self.tangents.pooled(predicted)):
+                return
+            if not self._add(Cuts.tangents(predicted, *found), at_least=gap / 2):
+                return
+            self._advance(gap)
 
     def _is_almost_zero(self) -> bool:
         """Near a loss of zero, only the zero predictor's loss can say what is close."""

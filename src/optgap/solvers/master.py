@@ -136,6 +136,11 @@ class Master:
     def _normalised(self, mix: Array) -> Array:
         return mix / np.add.reduceat(mix, self.starts)[self.owners]
 
+    def _parts(self, values: Array) -> tuple[Array, Array]:
+        """Those of the samples' cuts, times their shares, and those of the lasso's."""
+        size = len(self.cuts)
+        return values[:size] * self.shares[:size], values[size:]
+
     def _rises(self, move: Array) -> Array:
         """How far each cut rises when the weights move."""
         predicted = self.columns @ move.reshape(-1, self.columns.shape[1]).T
@@ -143,14 +148,14 @@ class Master:
         return np.concatenate([rises(self.cuts.owners, self.lifted, predicted), of_lasso])
 
     def _gradient(self, mix: Array) -> Array:
-        of_cuts, of_lasso = np.split(mix * self.shares, [len(self.cuts)])
+        of_cuts, of_lasso = self._parts(mix)
         gradient = (mixed(self.cuts.owners, self.lifted, of_cuts).T @ self.columns).ravel()
         gradient[self.has_lasso] += self.lasso * (of_lasso[::2] - of_lasso[1::2])
         return gradient
 
     def _factor(self, masses: Array, attraction: float) -> Array:
         """Cholesky's factor of the Schur complement."""
-        of_cuts, of_lasso = np.split(masses * self.shares, [len(self.cuts)])
+        of_cuts, of_lasso = self._parts(masses)
         curvature = self.ridge + attraction
         curvature[self.has_lasso] += 4 * self.lasso**2 / (1 / of_lasso[::2] + 1 / of_lasso[1::2])
         for rounding in (1e-13, 1e-10, 1e-7):

@@ -7,15 +7,19 @@ from optgap.errors import SolverError
 from optgap.losses.decisions import DecisionPool
 from optgap.losses.loss import checked
 from optgap.losses.spo_plus import SpoPlus
+from optgap.problems.binary_knapsack import Knapsack
 from optgap.problems.problem import rise
+from optgap.problems.shortest_path import ShortestPath
 from optgap.solvers.training import Training
 
+# These decide exactly, and about as fast as a pool is searched.
+QUICK = (Knapsack, ShortestPath)
 MAX_DECISIONS = 3000
 MAX_COMPARISONS = 1_000_000  # of a sample with a pooled decision, in one pass
 
 
 def tangents_of(training: Training) -> "Tangents":
-    return (PooledTangents if type(training.loss) is SpoPlus else Tangents)(training)
+    return (OracleTangents if type(training.loss) is SpoPlus else Tangents)(training)
 
 
 class Tangents:
@@ -34,6 +38,10 @@ class Tangents:
             raise self.contradiction(int(values.argmin()))
         return np.maximum(values, 0), checked(self.loss, "gradient", gradients, self.costs.shape)
 
+    def pooled(self, predicted: Array) -> tuple[Array, Array] | None:
+        """Values and gradients of linear functions below the loss, if some come without it."""
+        return None
+
     def contradiction(self, sample: int) -> Exception:
         """The error for a sample whose loss lies below one of its cuts."""
         return ValueError(
@@ -43,27 +51,31 @@ class Tangents:
         )
 
 
-class PooledTangents(Tangents):
-    """Those of SPO+, for which the oracle's decision for one sample gives a cut for every other."""
+class OracleTangents(Tangents):
+    """Those of SPO+, for which a decision for one sample also gives a cut for every other."""
 
     def __init__(self, training: Training) -> None:
         super().__init__(training)
         self.best = self.problem.best(self.costs)
-        capacity = min(MAX_DECISIONS, max(MAX_COMPARISONS // len(self.costs), 50))
-        self.pool = DecisionPool(self.problem, self.best, capacity)
+        self.pool: DecisionPool | None = None
+        if type(self.problem) not in QUICK:
+            capacity = min(MAX_DECISIONS, max(MAX_COMPARISONS // len(self.costs), 50))
+            self.pool = DecisionPool(self.problem, self.best, capacity)
 
     def exact(self, predicted: Array) -> tuple[Array, Array]:
-        """From the oracle. Each `excess` raises if another decision beats one of its answers."""
+        """Each `excess` raises if another decision beats one of the oracle's answers."""
         problem, reflected = self.problem, 2 * predicted - self.costs
         rivals = problem.decide(reflected)
-        self.pool.add(rivals)
         problem.excess(rivals, self.best, self.costs)
-        problem.excess(self.pool.best_for(self.costs), self.best, self.costs)
-        problem.excess(self.pool.best_for(reflected), rivals, reflected)
+        if self.pool:
+            self.pool.add(rivals)
+            problem.excess(self.pool.best_for(self.costs), self.best, self.costs)
+            problem.excess(self.pool.best_for(reflected), rivals, reflected)
         return problem.excess(self.best, rivals, reflected), self._gradients(rivals)
 
-    def pooled(self, predicted: Array) -> tuple[Array, Array]:
-        """Without the oracle: as if the pool held all decisions. These too lie below SPO+."""
+    def pooled(self, predicted: Array) -> tuple[Array, Array] | None:
+        if not self.pool:
+            return None
         problem, reflected = self.problem, 2 * predicted - self.costs
         rivals = self.pool.best_for(reflected)
         values = rise(problem.linear_term(reflected), problem.hessian, rivals, self.best)

@@ -70,15 +70,19 @@ class Training:
     def zero_loss(self) -> float:
         """The zero predictor's loss, as a scale, or 0 if it gives none.
 
-        A far bound or a large known cost can make that loss huge, or infinite. So on a convex
-        problem it counts for at most 100 times what the best decisions pay of the predicted costs.
+        A far bound or a large known cost can make that loss huge, or infinite. So for SPO+
+        it counts for at most 100 times what the best decisions pay of the predicted costs.
         """
         loss = np.inf
         with suppress(NotFiniteError), np.errstate(all="ignore"):
             loss = self.objective(np.zeros_like(self.guess))
-        if self.loss.separable or not self.loss.has_max_form(self.problem):
+        if self.loss.separable or not isinstance(self.loss, ConvexLoss):
             return loss if np.isfinite(loss) else 0.0
-        paid = self.design.mean(np.abs(self.costs * self.form.cost_map.collect(self.form.anchor)))
+        if self.loss.has_max_form(self.problem):
+            used = self.form.cost_map.collect(self.form.anchor)
+        else:
+            used = self.problem.cost_slopes(self.problem.best(self.costs))
+        paid = self.design.mean(np.abs(self.costs * used))
         return min(loss, 100 * (paid or self.cost_size))
 
     @cached_property
