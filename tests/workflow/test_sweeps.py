@@ -94,7 +94,7 @@ def test_a_forced_run_has_every_batch_to_do(here):
 
 
 def test_the_papers_grid_takes_few_jobs_but_each_long_milp_its_own(here):
-    knapsack = {"milp": {"time_limit": 300}}
+    knapsack = {"milp": {"time_limit": 300, "start": "none"}}
     agenda = agenda_of({"studies": ["knapsack", "multiclass"], "knapsack": knapsack})
     jobs = Jobs(agenda, cores=2).jobs.values()
     assert Counter(job["rule"] for job in jobs) == {"fit_and_score": 4, "solve_milps": 450}
