@@ -1,4 +1,4 @@
-# A worked example on simulated data. docs/own-problem.md walks through it.
+# A table with a row per day, on simulated data. docs/own-problem.md explains the keys.
 name: factory
 studies: [custom]
 custom:

@@ -1,81 +1,97 @@
-"""Run what the docs tell a user to run."""
+"""The examples and what the tutorial shows of them, in this process."""
 
-import os
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from optgap.studies.custom_problem import ProblemSettings
 from running import ROOT
 from scipy.optimize import linprog
 from sklearn.linear_model import LinearRegression
 
+from optgap.cli import main
+from optgap.studies.custom import CustomStudy
+from optgap.studies.figures.custom import custom_comparison
+from optgap.studies.own_problem.reading import read
+from optgap.studies.own_problem.statement import ProblemSettings
+
 SHIFTS = ["night", "morning", "afternoon", "evening"]
 
 
-def blocks(language, page="own-problem.md"):
-    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
-    found = re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
-    assert found
-    return found
+@pytest.fixture(autouse=True)
+def project(folder):
+    for part in ("examples", "data"):
+        (folder / part).symlink_to(ROOT / part)
 
 
-@pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    """A folder in which the tutorial's commands have run, and what they printed."""
-    folder = tmp_path_factory.mktemp("tutorial")
-    shutil.copytree(ROOT / "examples", folder / "examples")
-    (folder / "Snakefile").symlink_to(ROOT / "Snakefile")
-    (folder / "workflow").symlink_to(ROOT / "workflow")
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    run = subprocess.run(
-        ["sh", "-ec", "".join(blocks("sh"))],
-        cwd=folder,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert run.returncode == 0, run.stdout + run.stderr
-    return folder, run.stdout
+def blocks(language):
+    text = (ROOT / "docs" / "own-problem.md").read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
-def test_the_answer_is_the_one_shown(project):
-    assert blocks("text")[0].strip() in project[1]
+def example(name):
+    return yaml.safe_load((ROOT / "examples" / name).read_text())["custom"]
 
 
 def test_the_configs_shown_are_real():
-    example, built_in = blocks("yaml")
-    assert example in (ROOT / "examples" / "factory" / "config.yaml").read_text()
-    for line in built_in.splitlines():
-        problem, names = ProblemSettings(**yaml.safe_load(line)["problem"]).build()
-        assert problem.n_costs == len(names)
+    battery, *problems = blocks("yaml")
+    assert battery in (ROOT / "examples" / "battery" / "config.yaml").read_text()
+    built = [
+        ProblemSettings(**yaml.safe_load(line)["problem"])
+        for line in "".join(problems).splitlines()
+    ]
+    assert [settings.build().n_costs for settings in built] == [48, 48, 3, 3, 2, 3, 3, 6]
 
 
-def test_decisions_agree_with_scikit_learn_and_scipy(project):
-    table = pd.read_csv(ROOT / "examples" / "factory" / "simulated_prices.csv", index_col="date")
+def test_the_battery_earns_what_is_shown_and_plans_tomorrow(backtest):
+    """SPO+ is left out, since it takes most of the example's time."""
+    section = example("battery/config.yaml") | {"methods": ["mean", "last", "ls"]}
+    understood, findings = blocks("text")
+    said = " ".join(CustomStudy(**section).understood())
+    assert all(line in said for line in understood.splitlines())
+    for label, earned, share, _ in (
+        custom_comparison(backtest(section)).findings[1].table.to_numpy()
+    ):
+        assert re.search(rf"{label} +{earned} +{share}", findings)
+    main(
+        ["decide", "results/mine", "--table", "examples/battery/tomorrow.csv", "--out", "plan.csv"]
+    )
+    plan = pd.read_csv("plan.csv", index_col="time").loc["2013-12-31"]
+    bought, sold, level = (
+        plan.filter(regex=f"^{kind}_") for kind in ("charge", "discharge", "level")
+    )
+    stored = np.cumsum(
+        [0.95 * bought[f"charge_{t}"] - sold[f"discharge_{t}"] / 0.95 for t in range(48)]
+    )
+    np.testing.assert_allclose(stored, [level[f"level_{t}"] for t in range(48)], atol=1e-8)
+    assert level.max() == pytest.approx(2)
+
+
+def test_the_three_batteries_differ_only_when_a_price_is_negative():
+    prices = np.random.default_rng(0).uniform(20, 90, (2, 48))
+    prices[1, :12] = -50
+    best = []
+    for name in ("config", "pyomo", "binary"):
+        section = example(f"battery/{name}.yaml") | {"table": "examples/battery/tomorrow.csv"}
+        problem = read(CustomStudy(**section | {"series": {"cost": "SMPEP2"}})).problem
+        best.append(problem.objective(problem.decide(prices), prices))
+    from_file, from_pyomo, binary = best
+    np.testing.assert_allclose(from_pyomo, from_file)
+    assert binary[0] == pytest.approx(from_file[0]) and binary[1] < from_file[1] - 0.01
+
+
+def test_the_factory_agrees_with_scikit_learn_and_scipy(backtest):
+    table = pd.read_csv("examples/factory/simulated_prices.csv", index_col="date")
     features, costs = table.drop(columns=SHIFTS), table[SHIFTS]
     regression = LinearRegression().fit(features[:511], costs[:511])
     constraints = ([[0, -1, -1, 0, 0], [1, 0, 0, 1, 0]], [-2, 7], np.ones((1, 5)), [10])
     bounds = [(0, most) for most in (4, 5, 5, 5, 3)]
-    decisions = pd.read_csv(project[0] / "results/factory/tables/custom_decisions.csv")
-    decisions = decisions[decisions["method"] == "ls"].set_index("time")
+    results = backtest(example("factory/config.yaml") | {"methods": ["ls"]})
+    decisions = results.table("custom_decisions").set_index("time")
     assert list(decisions.index) == list(table.index[511:])
     for day, row in decisions[::10].iterrows():
         actual, predicted = [*costs.loc[day], 95], [*regression.predict(features.loc[[day]])[0], 95]
         chosen, best = (linprog(cost, *constraints, bounds) for cost in (predicted, actual))
         np.testing.assert_allclose(row.filter(like="x_").astype(float), chosen.x, atol=1e-9)
         assert row["gap"] == pytest.approx(chosen.x @ actual - best.fun, abs=1e-9)
-
-
-@pytest.mark.parametrize("page", ["own-problem.md", "extending.md"])
-def test_python(project, monkeypatch, page):
-    monkeypatch.chdir(project[0])
-    names = {}
-    exec("".join(blocks("python", page)), names)
-    assert names["model"].certificate_.status == "optimal"

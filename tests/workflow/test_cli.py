@@ -49,3 +49,21 @@ def test_a_missing_or_broken_config_is_named(tmp_path):
     assert broken.returncode == 1
     assert "optgap.yaml, line 3" in broken.stdout
     assert "Traceback" not in broken.stdout
+
+
+def test_from_a_model_and_a_table_to_a_decision(tmp_path):
+    model, table = (
+        ROOT / "examples/factory" / name for name in ("schedule.lp", "simulated_prices.csv")
+    )
+    assert optgap(tmp_path, "init", "--model", model, "--table", table).returncode == 0
+    config = tmp_path / "optgap.yaml"
+    config.write_text(config.read_text() + "  methods: [mean, ls]\n", encoding="utf-16")
+    run = optgap(tmp_path, "run", "--cores", "1")
+    assert run.returncode == 0, run.stdout
+    assert "Minimises" in run.stdout and "use least squares" in run.stdout
+
+    optgap(tmp_path, "decide", "results/schedule", "--table", table, "--out", "plan.csv")
+    assert len(rows(tmp_path / "plan.csv")) == 730
+    (page := tmp_path / "results/schedule/report.html").unlink()
+    assert "use least squares" in optgap(tmp_path, "report", "results/schedule").stdout
+    assert page.exists()
