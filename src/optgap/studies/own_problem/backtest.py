@@ -21,7 +21,7 @@ from optgap.studies.study import Case, Outcome, Row
 
 MIN_ROWS = 10
 # For standardised features, in units in which 1 about halves the coefficients of least squares.
-RIDGE_WEIGHTS = (0.003, 0.1, 3.0)
+RIDGE_WEIGHTS = [0.003, 0.1, 3.0]
 TUNING_FOLDS = 2
 ORACLE_SECONDS = 1e-3  # per sample and variable, for all the passes of a fit
 
@@ -125,6 +125,9 @@ def _with_ridge(method: Contender, problem: Problem, window: History) -> Contend
         unit = loss.value(problem, mean, costs).sum() / (np.square(costs - mean).sum() or 1)
     except UnboundedError:
         return None
-    sharing = problem.n_costs if window.features.ndim == 3 else 1
-    alphas = [float(f"{weight * unit * sharing:.3g}") for weight in RIDGE_WEIGHTS]
+    weights = RIDGE_WEIGHTS
+    if window.features.ndim == 3:
+        # All costs inform the shared coefficients, which then have no need of the strongest.
+        unit, weights = unit * problem.n_costs, weights[:-1]
+    alphas = [float(f"{weight * unit:.3g}") for weight in weights]
     return replace(method, params={"penalty": "l2", "standardise": True}, tune={"alpha": alphas})
