@@ -60,8 +60,9 @@ def _search(
 
     The rate doubles until a stage first fails to improve. It falls when several fail.
     """
-    best, least, rates_to_best = start, score(start), []
-    adam, rates, rate, may_grow, failures = _Adam(training, start, rng), [], FIRST_RATE, True, 0
+    rates: list[float] = []
+    best, least, rates_to_best = start, score(start), rates
+    adam, rate, may_grow, failures = _Adam(training, start, rng), FIRST_RATE, True, 0
     for _ in range(MAX_STAGES):
         if rate < last_rate or training.is_late:
             break
