@@ -4,7 +4,7 @@ from functools import cache
 
 from snakemake.utils import available_cpu_count
 
-from optgap.sweep import briefing, earlier
+from optgap.sweep import briefing, earlier, manifest
 from optgap.sweep.agenda import Agenda
 from optgap.sweep.jobs import Jobs, discard_other_orders, scratch_of
 from optgap.sweep.orders import Orders
@@ -98,6 +98,20 @@ def earlier_jobs(wildcards):
 
 def orders_file(wildcards):
     return f"{SCRATCH}/{wildcards.run}/orders.json"
+
+
+def orders_and_jobs(wildcards):
+    """A table that is due follows the new orders, even where Snakemake has no record of it."""
+    jobs, orders = this_run()
+    if wildcards.table not in jobs.behind:
+        return ancient(str(orders))
+    return [str(orders), *receipts(orders.parent.name, jobs.behind[wildcards.table])]
+
+
+def manifest_order(wildcards):
+    run = {"config": SETTINGS.resolved(), "studies": CONTENTS, "tables": list(PLAN.tables)}
+    drivers = manifest.versions(manifest.DRIVERS)
+    return json.dumps(run | {"checksums": PLAN.checksums, "drivers": drivers})
 
 
 def urgency(wildcards):

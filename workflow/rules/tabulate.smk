@@ -1,21 +1,5 @@
 # Join the batches into tables, and record what the run was made from.
 
-from optgap.sweep import manifest
-
-
-def orders_and_jobs(wildcards):
-    """A table that is due follows the new orders, even where Snakemake has no record of it."""
-    jobs, orders = this_run()
-    if wildcards.table not in jobs.behind:
-        return ancient(str(orders))
-    return [str(orders), *receipts(orders.parent.name, jobs.behind[wildcards.table])]
-
-
-def manifest_order(wildcards):
-    run = {"config": SETTINGS.resolved(), "studies": CONTENTS, "tables": list(PLAN.tables)}
-    drivers = manifest.versions(manifest.DRIVERS)
-    return json.dumps(run | {"checksums": PLAN.checksums, "drivers": drivers})
-
 
 rule join_table:
     input:

@@ -1,7 +1,7 @@
 """The config: its one definition, and short messages for what is wrong with one."""
 
 import difflib
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 from pydantic import Field, StringConstraints, ValidationError, create_model
 
@@ -15,7 +15,7 @@ from optgap.studies.settings import Count, Natural, Settings, Several, Solver
 from optgap.studies.study import Study
 from optgap.sweep.own_methods import MethodName, OwnMethod
 
-StudyName = Literal[tuple(STUDIES)]  # type: ignore[valid-type]
+StudyName: TypeAlias = Literal[tuple(STUDIES)]  # type: ignore[valid-type]
 
 
 class ConfigError(ValueError):

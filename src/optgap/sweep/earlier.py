@@ -99,9 +99,9 @@ def _can_remake(agenda: Agenda, table: str) -> bool:
     for name in filter(None, map(BatchName.of, agenda.plan.tables[table])):
         current[name.method].add(name.code)
     return all(
-        name.code in current.get(name.method, [name.code]) and (agenda.root / part).exists()
+        used.code in current.get(used.method, [used.code]) and (agenda.root / part).exists()
         for part in record.parts
-        if (name := BatchName.of(part))
+        if (used := BatchName.of(part))
     )
 
 

@@ -51,12 +51,10 @@ def _parse(content: bytes, is_method: bool) -> Source:
     except (SyntaxError, ValueError):  # importing it will say what is wrong
         return Source(checksum, checksum)
     reader = _Reader(is_method)
-    meaning = reader.text(tree)
-    return Source(
-        checksum,
-        *(hashlib.sha256(text.encode()).hexdigest() for text in (meaning, "".join(reader.looks))),
-        *map(frozenset, (reader.imports, reader.attributes, reader.strings)),
-    )
+    texts = reader.text(tree), "".join(reader.looks)
+    meaning, look = (hashlib.sha256(text.encode()).hexdigest() for text in texts)
+    names = map(frozenset, (reader.imports, reader.attributes, reader.strings))
+    return Source(checksum, meaning, look, *names)
 
 
 @dataclass
