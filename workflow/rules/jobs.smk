@@ -100,12 +100,15 @@ def orders_file(wildcards):
     return f"{SCRATCH}/{wildcards.run}/orders.json"
 
 
-def orders_and_jobs(wildcards):
+def orders_to_join(wildcards):
     """A table that is due follows the new orders, even where Snakemake has no record of it."""
     jobs, orders = this_run()
-    if wildcards.table not in jobs.behind:
-        return ancient(str(orders))
-    return [str(orders), *receipts(orders.parent.name, jobs.behind[wildcards.table])]
+    return str(orders) if wildcards.table in jobs.behind else ancient(str(orders))
+
+
+def jobs_behind(wildcards):
+    jobs, orders = this_run()
+    return receipts(orders.parent.name, jobs.behind.get(wildcards.table, []))
 
 
 def manifest_order(wildcards):

@@ -3,7 +3,8 @@
 
 rule join_table:
     input:
-        orders_and_jobs,
+        orders=orders_to_join,
+        done=jobs_behind,
     output:
         f"{RESULTS}/tables/{{table}}.csv",
     log:
@@ -20,7 +21,7 @@ rule join_table:
     params:
         code=code_digest("optgap.sweep.tables"),
     shell:
-        "run_script join_table {input[0]:q} {wildcards.table} 2>&1 | tee {log:q}"
+        "run_script join_table {input.orders:q} {wildcards.table} 2>&1 | tee {log:q}"
 
 
 rule write_manifest:
