@@ -7,13 +7,13 @@ import numpy as np
 
 from optgap.arguments import Array
 from optgap.errors import UnboundedError
+from optgap.losses.spo_plus import SpoPlus
 from optgap.methods.contender import Contender
 from optgap.methods.last import Last
 from optgap.methods.linear import Linear
 from optgap.methods.method import Task, method_named
 from optgap.methods.train import Trained
 from optgap.problems.problem import Problem
-from optgap.solvers.effort import estimate
 from optgap.studies.own_problem.history import History, first_at_its_time
 from optgap.studies.own_problem.statement import load_problem
 from optgap.studies.settings import Cell
@@ -23,7 +23,6 @@ MIN_ROWS = 10
 # For standardised features, in units in which 1 about halves the coefficients of least squares.
 RIDGE_WEIGHTS = [0.003, 0.1, 3.0]
 TUNING_FOLDS = 2
-ORACLE_SECONDS = 1e-3  # per sample and variable, for all the passes of a fit
 
 
 def fold_edges(cell: Cell, times: Array) -> list[int]:
@@ -82,16 +81,16 @@ def train_on(window: History, case: Case, method: Contender, problem: Problem) -
 
 def rough_seconds(method: Contender, cell: Cell, problem: Problem, history: History) -> float:
     """The order of magnitude of a fold's time, in fits of SPO+. 0 if it is short or unknown."""
+    from optgap.solvers.estimate import estimated_seconds  # only planning needs it
+
     record = method.built_in
     if not record or record.complexity < method_named("spo_plus").complexity:
         return 0.0
     candidates = math.prod(map(len, method.grid.values()))
     fits = 1 + TUNING_FOLDS * candidates if method.grid or cell.get("tune") else 1
-    if not problem.is_convex:
-        return fits * ORACLE_SECONDS * len(history) * problem.n_variables
-    sizes = len(history), history.features.shape[-1], problem.n_variables
-    rows, per_item = len(problem.region.row_upper), history.features.ndim == 3
-    return fits * estimate(*sizes, rows, costs=problem.n_costs, per_item=per_item).seconds
+    n, *items, k = history.features.shape
+    seconds = estimated_seconds(problem, SpoPlus(), n, k, per_item=bool(items))
+    return fits * seconds if math.isfinite(seconds) else 0.0
 
 
 def _curve_sizes(n: int, points: int) -> list[int]:

@@ -59,7 +59,7 @@ def decide(root: Path, path: Path, **reading: Any) -> Decisions:
         features = pd.DataFrame(features, columns=layout.features)
     predicted = np.reshape(winner.predictor(folder, problem).predict(features), (len(samples), -1))
     if looks_back:
-        unseen = np.isnan(samples.previous).any(axis=1)
+        unseen = np.isnan(samples.previous[:, 0])
         predicted = np.where(unseen[:, None], predicted, samples.previous)
         if unseen.any():
             notes.append(

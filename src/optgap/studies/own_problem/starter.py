@@ -108,7 +108,7 @@ def _text(name: str, section: dict[str, Any], unused: list[str]) -> str:
 
 def _inline(value: Any) -> str:
     """One line of YAML, whatever the names hold."""
-    options = {"default_flow_style": True, "width": np.inf, "sort_keys": False}
+    options: dict[str, Any] = {"default_flow_style": True, "width": np.inf, "sort_keys": False}
     text = yaml.safe_dump([value], allow_unicode=True, **options).strip()
     if len(text.splitlines()) > 1:
         text = yaml.safe_dump([value], default_style='"', **options).strip()
