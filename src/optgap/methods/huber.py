@@ -8,7 +8,8 @@ from optgap.methods.method import Look, Method, Task
 
 
 def make(task: Task, huber_threshold: float = 1.0, **params: Any) -> Linear:
-    return Linear(Huber, task, **{"threshold": huber_threshold} | params)
+    params.setdefault("threshold", huber_threshold)
+    return Linear(Huber, task, **params)
 
 
 METHOD = Method(

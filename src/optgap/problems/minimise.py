@@ -21,7 +21,8 @@ def minimise(region: Region, hessian: Array | None, linear: Array) -> Array:
     points, unsolved = np.empty(linear.shape), np.arange(len(linear))
     if active_set.suits(region):
         points, error = _by_active_set(region, hessian, linear, linear)
-        unsolved = np.flatnonzero(error > TOLERANCE)
+        if not len(unsolved := np.flatnonzero(error > TOLERANCE)):
+            return points
         capped = _capped(linear[unsolved])
         if (differs := (capped != linear[unsolved]).any(axis=1)).any():
             again = unsolved[differs]

@@ -41,7 +41,7 @@ def typical_cost(linear: Array) -> Array:
     return ordered[np.arange(len(linear)), place]
 
 
-@jit(error_model="numpy")
+@jit(error_model="numpy", fastmath={"contract", "arcp"})
 def _measure(
     rows: tuple[Array, ...],
     limits: tuple[Array, ...],
@@ -70,11 +70,11 @@ def _measure(
             sizes[i] += terms[j] * abs(x[j])
 
         for row in range(len(row_lower)):
-            level, scale = 0.0, 0.0
-            for e in range(starts[row], starts[row + 1]):
-                j = columns[e]
-                level += entries[e] * x[j]
-                scale += abs(entries[e]) * (abs(x[j]) + (rounding[j] + 1e-14 * reach) / TOLERANCE)
+            level, scale, trace = 0.0, 0.0, 1e-14 * reach / TOLERANCE
+            for e in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                at = np.uint64(columns[e])  # unsigned, which spares a check for negative indices
+                level += entries[e] * x[at]
+                scale += abs(entries[e]) * (abs(x[at]) + rounding[at] / TOLERANCE + trace)
             outside = max(row_lower[row] - level, level - row_upper[row])
             if outside > 0:
                 violations[i] = max(violations[i], outside / scale)
@@ -83,9 +83,10 @@ def _measure(
             # A row that is not at its limit is better left with no multiplier.
             if dual != 0 and distance <= 1e-6 * scale:
                 gap, force = gap + abs(dual) * distance, max(force, abs(dual))
-                for e in range(starts[row], starts[row + 1]):
-                    reduced[columns[e]] -= entries[e] * dual
-                    terms[columns[e]] += abs(entries[e] * dual)
+                for e in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+                    at = np.uint64(columns[e])
+                    reduced[at] -= entries[e] * dual
+                    terms[at] += abs(entries[e] * dual)
 
         for j in range(size):
             distance = x[j] - lower[j] if reduced[j] > 0 else upper[j] - x[j]

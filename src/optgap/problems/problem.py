@@ -55,12 +55,13 @@ class Problem:
         self.variable_names = names
         self.cost_names = cost_names
         self._optima: dict[bytes, Array] = {}
+        self._last_batch = np.zeros(0), np.zeros(0)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} with {self.n_costs} costs>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_optima": {}}
+        return vars(self) | {"_optima": {}, "_last_batch": (np.zeros(0), np.zeros(0))}
 
     def __sklearn_clone__(self) -> Self:
         """A problem never changes, so a search's copies of an estimator share it and its optima."""
@@ -113,6 +114,14 @@ class Problem:
         if not self.remembers_optima or not len(costs):
             return self.decide(costs)
         costs = self.cost_matrix("costs", costs)
+        asked, best = self._last_batch
+        if not np.array_equal(asked, costs):
+            best = self._best_by_row(costs)
+            if len(costs) > 1:
+                self._last_batch = costs, best
+        return best.copy()
+
+    def _best_by_row(self, costs: Array) -> Array:
         keys = [row.tobytes() for row in costs]
         # A new dictionary, and not an emptied one, since another thread may be reading it.
         if len(self._optima) * (self.n_costs + self.n_variables + 30) > MAX_REMEMBERED_NUMBERS:

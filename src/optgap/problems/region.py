@@ -49,10 +49,12 @@ class Region:
     @cached_property
     def unit_rows(self) -> "Region":
         """The same set, with each row scaled to a largest entry of 1, as solvers expect."""
-        from scipy import sparse
-
-        sizes = row_sizes(self.sparse)
-        matrix = sparse.csr_array(sparse.diags_array(1 / sizes) @ self.sparse)
+        sizes = row_sizes(self.matrix)
+        if isinstance(self.matrix, np.ndarray):
+            matrix = self.matrix / sizes[:, None]
+        else:
+            matrix = self.sparse.astype(float)
+            matrix.data /= np.repeat(sizes, np.diff(matrix.indptr))
         limits = {"row_lower": self.row_lower / sizes, "row_upper": self.row_upper / sizes}
         return replace(self, matrix=matrix, **limits)
 
@@ -65,6 +67,8 @@ class Region:
         """Raise a `ValueError` if HiGHS shows, with and without presolve, that it is empty."""
         from optgap.problems.program import Program, is_infeasible  # HiGHS is slow to import
 
+        if self.has_chart and self.violation(self.chart.centre[None])[0] < 1e-12:
+            return
         rows = self.unit_rows
         limits = (rows.row_lower, rows.row_upper, rows.lower, rows.upper)
         program = Program(np.zeros(len(self.lower)), rows.matrix, *limits)
@@ -116,12 +120,21 @@ class Region:
             points = np.where(np.abs(points - bound) <= self.rounding, bound, points)
         return points
 
+    @cached_property
+    def row_lengths(self) -> Array:
+        """The sum of each row's magnitudes, or 1 if it is empty."""
+        lengths = abs(self.matrix).sum(axis=1)
+        return np.where(lengths > 0, lengths, 1)
+
+    def missed(self, points: Array) -> Array:
+        """By how much each point misses each row: (n, variables) -> (n, rows)."""
+        # A small matrix is quicker to multiply as a dense one.
+        levels = points @ (self.dense if sum(self.matrix.shape) < 200 else self.matrix).T
+        return np.maximum(np.maximum(self.row_lower - levels, levels - self.row_upper), 0)
+
     def violation(self, points: Array) -> Array:
         """How far each point lies outside, relative to its own size: (n, variables) -> (n,)."""
-        lengths = abs(self.matrix).sum(axis=1)
-        rows = points @ self.matrix.T
-        excess = np.maximum(self.row_lower - rows, rows - self.row_upper)
-        off_rows = (excess / np.where(lengths > 0, lengths, 1)).max(axis=1, initial=0)
+        off_rows = (self.missed(points) / self.row_lengths).max(axis=1, initial=0)
         off_bounds = np.maximum(self.lower - points, points - self.upper).max(axis=1)
         size = np.maximum(np.abs(points).max(axis=1), self._typical_size(points))
         return np.maximum(off_rows, off_bounds) / np.where(size > 0, size, 1)
@@ -134,8 +147,13 @@ class Region:
 
 
 def row_sizes(matrix: Any) -> Array:
-    """The largest magnitude in each row of a sparse matrix, or 1 if the row is empty."""
-    sizes = abs(matrix).max(axis=1).toarray() if matrix.nnz else np.zeros(matrix.shape[0])
+    """The largest magnitude in each row of a dense or sparse matrix, or 1 if the row is empty."""
+    if isinstance(matrix, np.ndarray):
+        sizes = np.abs(matrix).max(axis=1, initial=0)
+    else:
+        rows, sizes = matrix.tocsr(), np.zeros(matrix.shape[0])
+        filled = np.diff(rows.indptr) > 0
+        sizes[filled] = np.maximum.reduceat(np.abs(rows.data), rows.indptr[:-1][filled])
     return np.where(sizes > 0, sizes, 1.0)
 
 

@@ -65,12 +65,10 @@ def dual_bound(
 def _charges(form: MaxForm, points: Array, prices: Array | None) -> Array:
     """What each program could have gained by missing each row."""
     region = form.region
-    rows = points @ region.matrix.T
-    missed = np.maximum(np.maximum(region.row_lower - rows, rows - region.row_upper), 0)
     if prices is None:  # as if the dearest variable made up for it
-        lengths = abs(region.matrix).sum(axis=1) / np.maximum((region.matrix != 0).sum(axis=1), 1)
-        prices = np.abs(form.linear).max() / np.where(lengths > 0, lengths, np.inf)
-    return missed * np.abs(prices)
+        entries = np.diff(region.sparse.indptr)
+        prices = np.abs(form.linear).max() * entries / region.row_lengths
+    return region.missed(points) * np.abs(prices)
 
 
 def _dual_slopes(form: MaxForm, design: Design, points: Array) -> Array:
