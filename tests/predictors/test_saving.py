@@ -27,12 +27,12 @@ from optgap import (
     RegularizedGap,
     Simplex,
     load,
+    save,
 )
 from optgap.methods.contender import Contender
 from optgap.methods.method import Task
 from optgap.methods.saveable import saveable
 from optgap.methods.train import Trained, train
-from optgap.predictors.frozen import save
 
 VERSION_1 = Path(__file__).parent / "fixtures" / "predictor-v1.json"
 PROGRAM = ConvexProgram(

@@ -7,50 +7,24 @@ from typing import Self
 import numpy as np
 
 from optgap.arguments import Array, positive
+from optgap.losses.decisions import DecisionPool
 from optgap.losses.loss import spread_of
 from optgap.losses.oracle_loss import OracleLoss
-from optgap.problems.problem import Problem, rise
+from optgap.problems.problem import Problem
 
 POOL_SIZE = 1000
 BLOCK = POOL_SIZE // 2  # samples at a time, so that the pool has room for two decisions of each
 
 
-class Pool:
-    """The distinct decisions that were met last. Each is kept as z(x), and then f(x, 0).
-
-    `unit` is what the first decisions lose on the first costs, on average.
-    """
+class Pool(DecisionPool):
+    """It starts with the optima of these costs. `unit` is what they lose on them, on average."""
 
     def __init__(self, problem: Problem, costs: Array, rng: np.random.Generator) -> None:
-        self.problem, self.rng = problem, rng
-        self._rows: dict[bytes, Array] = {}
-        costs = costs[-POOL_SIZE:]
-        best = problem.best(costs)
-        self._size = np.abs(best).max() or 1.0
-        self.add(best)
+        costs, self.rng = costs[-POOL_SIZE:], rng
+        super().__init__(problem, problem.best(costs), POOL_SIZE)
         objectives = self.objectives(costs)
         lost = float((objectives - objectives.min(axis=1, keepdims=True)).mean())
         self.unit = lost or spread_of(costs)
-
-    def add(self, decisions: Array) -> Array:
-        """Returns where each is in the pool."""
-        problem = self.problem
-        known = np.broadcast_to(problem.known, decisions.shape)
-        fixed = rise(known, problem.hessian, np.zeros_like(decisions), decisions)
-        rows = np.column_stack([problem.cost_slopes(decisions), fixed])
-        # Copies of a vertex may differ by a solver's rounding, or by the sign of a zero.
-        keys = [row.tobytes() for row in np.round(decisions / self._size, 9) + 0.0]
-        for key, row in zip(keys, rows, strict=True):
-            self._rows[key] = self._rows.pop(key, row)
-        self._rows = dict(list(self._rows.items())[-POOL_SIZE:])
-        table = np.array(list(self._rows.values()))
-        self.slopes, self._fixed = table[:, :-1], table[:, -1]
-        places = {key: place for place, key in enumerate(self._rows)}
-        return np.array([places[key] for key in keys])
-
-    def objectives(self, costs: Array) -> Array:
-        """f(x, c) for each row of costs and each decision: (n, pool)."""
-        return costs @ self.slopes.T + self._fixed
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Grow XGBoost's trees on top of another model, a round at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,7 +31,7 @@ class TreeSettings:
             "eta": self.learning_rate,
             "max_depth": self.max_depth or (5 if per_item else 3),
             "min_child_weight": 20 if per_item else 5,
-            "max_bin": 128,
+            "max_bin": 128 if per_item else 64,
             "base_score": 0.0,
         }
 
@@ -86,16 +86,10 @@ class Boosting:
 
     def model(self, rounds: int) -> Model:
         """What the first `rounds` rounds predict."""
-        return self.models([rounds])[0] if rounds else self.start
+        return self.corrected_by(self.trees(0, rounds)) if rounds else self.start
 
-    def models(self, rounds: Sequence[int]) -> list[Model]:
-        """The same for several positive numbers of rounds. The models share their arrays."""
-        trees = self.trees(0, max(rounds))
-        ends = [len(trees.roots) // max(rounds) * number for number in rounds]
-        firsts = [
-            replace(trees, roots=trees.roots[:end], firsts=trees.firsts[:end]) for end in ends
-        ]
-        return [Corrected(self.start, Chain((self.view, part)), self.growth) for part in firsts]
+    def corrected_by(self, trees: Model) -> Model:
+        return Corrected(self.start, Chain((self.view, trees)), self.growth)
 
     def _size(self, values: Array) -> float:
         return float(np.sqrt(self.samples.mean(np.square(values)).mean())) or 1.0

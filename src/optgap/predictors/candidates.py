@@ -1,7 +1,7 @@
 """The models that `AutoPredictor` chooses among."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -12,22 +12,24 @@ import numpy as np
 from optgap.losses.loss import spread_of
 from optgap.predictors import ridge
 from optgap.predictors.boosting import STARTS, Boosting, TreeSettings
-from optgap.predictors.models.model import Affine, Chain, Model
+from optgap.predictors.models.model import Affine, Blend, Chain, Model
 from optgap.predictors.samples import Samples
 from optgap.predictors.smooth_fits import huber_path, log_link_path
 from optgap.problems.binary_knapsack import Knapsack
 from optgap.problems.problem import Problem
+from optgap.solvers import effort
 from optgap.solvers.fit import fit
 
 Setting = dict[str, Any]
 SMOOTH_PENALTIES = (1.0, 0.1, 0.01, 1e-3, 1e-5)
 KERNEL_WIDTHS, KERNEL_PENALTIES = (0.5, 1.5), (0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4, 1e-5, 1e-6)
-TREE_RATE, TREE_ROUNDS = 0.15, (5, 10, 20, 40, 80)
-SPO_PENALTIES, SPO_TOLERANCE = (0.3, 0.03, 1e-3), 1e-3
+TREE_RATE, TREE_ROUNDS = 0.15, (10, 20, 40, 80, 160)
+MOST_TREES = 800  # in one fit, unless the first three settings need more
+SPO_PENALTIES, SPO_TOLERANCE = (0.1, 1e-3), 1e-3
 FEWEST_SAMPLES = 10  # for any candidate but the mean and ridge regression
 MOST_KERNEL_ROWS = 200_000
 # With no time limit, sizes decide what is too slow. A clock would not give the same answer twice.
-MOST_TREE_WORK, MOST_CONVEX_WORK, MOST_CUTTING_WORK = 1e7, 2e8, 5e6
+MOST_TREE_WORK, MOST_CUTTING_WORK, MOST_SECONDS_PER_FIT = 1e7, 1e6, 2.0
 
 
 class OutOfTime(Exception):
@@ -59,26 +61,37 @@ class Candidate:
         Whether it minimises the squared error, for which the paper bounds the gap on any data.
     obstacle, slowness
         Why it cannot be fitted, and why it is tried only under a time limit. Or None.
+    stops_early
+        Whether each setting takes longer than the last, so that tuning stops when they gain little.
     solves_per_sample
         The fewest decisions that its training needs. A candidate that needs any is trained for
         its decisions, so it takes the setting of least held-out gap, and not of least error.
     """
 
     name: str
-    fit: Callable[[Job, list[Setting]], list[Model]]
+    fit: Callable[[Job, list[Setting]], Iterable[Model]]
     settings: list[Setting]
     guaranteed: bool
     obstacle: Callable[[Problem, Samples], str | None] = lambda problem, samples: None
     slowness: Callable[[Problem, Samples], str | None] = lambda problem, samples: None
     solves_per_sample: int = 0
+    stops_early: bool = False
 
 
 def candidates(samples: Samples) -> list[Candidate]:
     """From the quickest to the slowest, which is the order in which a time limit admits them."""
     smooth = [{"penalty": penalty} for penalty in SMOOTH_PENALTIES]
     kernels = [{"width": w, "penalty": p} for w in KERNEL_WIDTHS for p in KERNEL_PENALTIES]
-    n_rows = samples.features.size // samples.features.shape[-1]
-    rounds = [{"rounds": r} for r in TREE_ROUNDS + (2 * TREE_ROUNDS[-1],) * (n_rows >= 2000)]
+    most = MOST_TREES // (1 if samples.per_item else samples.costs.shape[1])
+    rounds = [{"rounds": r} for i, r in enumerate(TREE_ROUNDS) if i < 3 or r <= most]
+    trees = partial(
+        Candidate,
+        settings=rounds,
+        guaranteed=True,
+        obstacle=_too_few,
+        slowness=_many_trees,
+        stops_early=True,
+    )
     spo = [{"penalty": penalty} for penalty in SPO_PENALTIES]
     return [
         Candidate("mean", lambda job, _: [job.samples.constant], [{}], True),
@@ -92,8 +105,8 @@ def candidates(samples: Samples) -> list[Candidate]:
         ),
         Candidate("huber", _huber, smooth, False, _too_few),
         Candidate("kernel", _kernel, kernels, True, _kernel_obstacle),
-        Candidate("trees", partial(_trees, "mean"), rounds, True, _too_few, _many_trees),
-        Candidate("ridge_trees", partial(_trees, "ridge"), rounds, True, _too_few, _many_trees),
+        trees("trees", partial(_trees, "mean")),
+        trees("ridge_trees", partial(_trees, "ridge")),
         Candidate("spo_plus", _spo_plus, spo, False, _too_few, _slow_spo_plus, 20),
     ]
 
@@ -110,38 +123,35 @@ def _huber(job: Job, settings: list[Setting]) -> list[Model]:
     return huber_path(job.samples, _penalties(settings))
 
 
-def _log_link(job: Job, settings: list[Setting]) -> list[Model]:
-    models = []
+def _log_link(job: Job, settings: list[Setting]) -> Iterator[Model]:
     for family, group in groupby(settings, lambda setting: setting["family"]):
-        models += log_link_path(job.samples, family, _penalties(group))
-    return models
+        yield from log_link_path(job.samples, family, _penalties(group))
 
 
-def _kernel(job: Job, settings: list[Setting]) -> list[Model]:
-    models = []
+def _kernel(job: Job, settings: list[Setting]) -> Iterator[Model]:
     for width, group in groupby(settings, lambda setting: setting["width"]):
-        job.seconds_left()
-        models += ridge.kernel_path(job.samples, width, _penalties(group), job.rng)
-    return models
+        yield from ridge.kernel_path(job.samples, width, _penalties(group), job.rng)
 
 
-def _trees(start: str, job: Job, settings: list[Setting]) -> list[Model]:
-    rounds = [setting["rounds"] for setting in settings]
+def _trees(start: str, job: Job, settings: list[Setting]) -> Iterator[Model]:
     run = Boosting(job.samples, STARTS[start](job.samples), TreeSettings(TREE_RATE), job.rng)
-    for _ in range(max(rounds)):
-        job.seconds_left()
-        run.grow()
-    return run.models(rounds)
+    stages: tuple[Model, ...] = ()
+    for setting in settings:
+        first = run.rounds
+        while run.rounds < setting["rounds"]:
+            job.seconds_left()
+            run.grow()
+        stages += (run.trees(first, run.rounds),)
+        yield run.corrected_by(Blend(stages, np.ones(len(stages))))
 
 
-def _spo_plus(job: Job, settings: list[Setting]) -> list[Model]:
+def _spo_plus(job: Job, settings: list[Setting]) -> Iterator[Model]:
     problem, samples = job.problem, job.samples
     view, columns = samples.standardised()
     # The loss is of the order of the costs' spread times how much the optimal decisions vary, and
     # each coefficient of the order of that spread.
     paid = problem.cost_slopes(problem.best(samples.costs))
     variation = spread_of(paid) * (problem.n_costs if samples.per_item else 1)
-    models: list[Model] = []
     for penalty in _penalties(settings):
         fitted = fit(
             problem,
@@ -153,8 +163,7 @@ def _spo_plus(job: Job, settings: list[Setting]) -> list[Model]:
             tol=SPO_TOLERANCE,
             time_limit=job.seconds_left() if job.deadline < np.inf else None,
         )
-        models.append(Chain((view, Affine(fitted.coef, fitted.intercept))))
-    return models
+        yield Chain((view, Affine(fitted.coef, fitted.intercept)))
 
 
 def _families(samples: Samples) -> list[str]:
@@ -190,9 +199,10 @@ def _slow_spo_plus(problem: Problem, samples: Samples) -> str | None:
     if not (problem.is_convex or isinstance(problem, Knapsack)):
         return "it solves the problem hundreds of times for each sample"
     n, m, k = len(samples), problem.n_costs, samples.features.shape[-1]
-    weights = m + k if samples.per_item else m * (k + 1)
     if problem.is_convex:
-        work, most = n * (problem.n_variables**3 / 10 + weights**2) + weights**3, MOST_CONVEX_WORK
+        sizes = n, k, problem.n_variables, len(problem.region.row_lower)
+        seconds = effort.estimate(*sizes, costs=m, per_item=samples.per_item).seconds
+        too_slow = seconds > MOST_SECONDS_PER_FIT
     else:
-        work, most = n * weights**2, MOST_CUTTING_WORK
-    return "the data are too large" if work > most else None
+        too_slow = n * (m + k if samples.per_item else m * (k + 1)) ** 2 > MOST_CUTTING_WORK
+    return "the data are too large" if too_slow else None

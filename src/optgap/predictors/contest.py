@@ -1,7 +1,10 @@
 """Cross-validate candidates by the gap, and weight them by their chances of being the best."""
 
 import time
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -17,7 +20,7 @@ from optgap.problems.problem import Problem
 # Of a time limit, for deciding once on the held-out samples. Every candidate has to do that too.
 DECIDING_SHARE = 0.05
 RESAMPLES, BLOCKS = 2000, 60
-LEAST_WEIGHT = 0.01
+LEAST_WEIGHT, LEAST_GAIN = 0.01, 0.005
 LATE = "it does not fit in time_limit"
 
 
@@ -44,7 +47,7 @@ class Contest:
     ) -> None:
         self.problem, self.samples, self.rng = problem, samples, rng
         self.deadline = time.perf_counter() + (time_limit or np.inf)
-        self.seconds_per_solve = 0.0
+        self.seconds_per_solve, self.least_error = 0.0, np.inf
         self.judged = self._affordable(folds, DECIDING_SHARE * (time_limit or np.inf))
         folds = [Fold(seen, out[np.isin(out, self.judged)]) for seen, out in folds]
         self.folds = [fold for fold in folds if len(fold.held_out)]
@@ -54,19 +57,25 @@ class Contest:
         began, deadline = time.perf_counter(), np.inf if must else self.deadline
         if reason := None if must else self._reason_to_skip(candidate):
             return Entry(candidate, reason)
+        if not self.folds:
+            [model] = candidate.fit(Job(self.problem, self.samples, rng, deadline), [{}])
+            return Entry(candidate, model=model)
         try:
-            setting, gaps = self._judge(candidate, rng, deadline)
+            setting, models = self._tune(candidate, rng, deadline)
+            gaps = self._gaps(models)
             [model] = candidate.fit(Job(self.problem, self.samples, rng, deadline), [setting])
             entry = Entry(candidate, None, model, setting, gaps)
         except OutOfTime:
             entry = Entry(candidate, LATE)
         except UnboundedError:
             entry = Entry(candidate, "it predicts costs for which the problem has no optimum")
-        except SolverError as error:
+        except (SolverError, ValueError) as error:
             if must:
                 raise
             late = time.perf_counter() > deadline
             entry = Entry(candidate, LATE if late else str(error))
+            if not late:  # the fault may be the problem's, such as an oracle that is not exact
+                warnings.warn(f"AutoPredictor dropped {candidate.name}: {error}", stacklevel=4)
         entry.seconds = time.perf_counter() - began
         return entry
 
@@ -112,45 +121,76 @@ class Contest:
             LATE if solves * self.seconds_per_solve > self.deadline - time.perf_counter() else None
         )
 
-    def _judge(
+    def _tune(
         self, candidate: Candidate, rng: np.random.Generator, deadline: float
-    ) -> tuple[Setting, Array | None]:
-        if not self.folds:
-            return candidate.settings[0], None
-        samples, losses, models = self.samples, 0.0, []
-        for number, (seen, held_out) in enumerate(self.folds, start=1):
-            progress.step(note=f"{candidate.name}, fold {number}")
-            job = Job(self.problem, samples.rows(seen), rng, deadline)
-            began, _ = time.perf_counter(), job.seconds_left()
-            models.append(candidate.fit(job, candidate.settings))
-            each = [self._losses(candidate, model, held_out) for model in models[-1]]
-            losses = losses + np.array(each) @ samples.shares[held_out]
-            # Give up early, to leave the time to others. The first fold may include compiling.
-            fits_left = len(self.folds) - number + 1
-            if number > 1 and fits_left * (time.perf_counter() - began) > job.seconds_left():
-                raise OutOfTime
-        chosen = int(np.argmin(losses))
-        totals, uses = np.zeros(len(samples)), np.zeros(len(samples))
-        for fitted, (_, held_out) in zip(models, self.folds, strict=True):
-            np.add.at(totals, held_out, self._gaps(fitted[chosen], held_out))
-            np.add.at(uses, held_out, 1)
-        return candidate.settings[chosen], totals[self.judged] / uses[self.judged]
-
-    def _losses(self, candidate: Candidate, model: Model, rows: Array) -> Array:
-        """The error's length bounds the gap. It is less noisy than the gap, and needs no solve."""
+    ) -> tuple[Setting, list[Model]]:
+        """The best setting, and its model in each fold. The folds advance side by side."""
+        jobs = [Job(self.problem, self.samples.rows(seen), rng, deadline) for seen, _ in self.folds]
+        paths = [_timed(candidate, job) for job in jobs]
+        least, best = np.inf, None
+        for setting in candidate.settings:
+            progress.step(note=f"{candidate.name}, {setting}")
+            began = time.perf_counter()
+            models = [next(path) for path in paths]
+            loss = self._held_out_loss(candidate, models)
+            gain = least - loss
+            if best is None or gain > 0:
+                least, best = loss, (setting, models)
+            # Gains shrink along a path, so one that is far behind the others will not catch up.
+            hopeless = loss - 2 * gain > self.least_error
+            if candidate.stops_early and (gain <= LEAST_GAIN * loss or hopeless):
+                break
+            # The next may take twice as long, and the fit on all samples is still to come.
+            if 4 * (time.perf_counter() - began) > deadline - time.perf_counter():
+                break
         if not candidate.solves_per_sample:
-            errors = model.predict(self.samples.features[rows]) - self.samples.costs[rows]
-            return np.nan_to_num(np.linalg.norm(errors, axis=1), nan=np.inf)
-        try:
-            return self._gaps(model, rows)
-        except UnboundedError:
-            return np.full(len(rows), np.inf)
+            self.least_error = min(self.least_error, least)
+        assert best
+        return best
 
-    def _gaps(self, model: Model, rows: Array) -> Array:
-        predicted = model.predict(self.samples.features[rows])
+    def _held_out_loss(self, candidate: Candidate, models: list[Model]) -> float:
+        """The gap, or else how far the errors shift the optimal decisions' objectives apart.
+
+        The second is less noisy than the gap, and needs no solve.
+        """
+        if not candidate.solves_per_sample:
+            rows, predicted = self._predictions(models)
+            losses = np.linalg.norm((predicted - self.samples.costs[rows]) @ self.relevant, axis=1)
+            return float(self.samples.shares[rows] @ losses)
+        try:
+            return float(self.samples.shares[self.judged] @ self._gaps(models))
+        except UnboundedError:
+            return np.inf
+
+    @cached_property
+    def relevant(self) -> Array:
+        """A square root of the second moment of the differences between optimal decisions."""
+        paid = self.problem.cost_slopes(self.problem.best(self.samples.costs[self.judged]))
+        _, spreads, axes = np.linalg.svd(paid - paid.mean(axis=0), full_matrices=False)
+        # Where they are all the same, any error might come to matter.
+        return axes.T * spreads if spreads[0] > 1e-9 * np.abs(paid).max() else np.eye(paid.shape[1])
+
+    def _predictions(self, models: list[Model]) -> tuple[Array, Array]:
+        """The held-out rows of all folds, and what the model of its fold predicts for each."""
+        rows = [fold.held_out for fold in self.folds]
+        pairs = zip(models, rows, strict=True)
+        predicted = np.concatenate([model.predict(self.samples.features[r]) for model, r in pairs])
         if not np.isfinite(predicted).all():
             raise SolverError("it predicts costs that are not finite")
-        return self.problem.gap(predicted, self.samples.costs[rows])
+        return np.concatenate(rows), predicted
+
+    def _gaps(self, models: list[Model]) -> Array:
+        """For each judged sample, the mean over the folds that hold it out."""
+        rows, predicted = self._predictions(models)
+        totals = np.bincount(rows, self.problem.gap(predicted, self.samples.costs[rows]))
+        return totals[self.judged] / np.bincount(rows)[self.judged]
+
+
+def _timed(candidate: Candidate, job: Job) -> Iterator[Model]:
+    job.seconds_left()
+    for model in candidate.fit(job, candidate.settings):
+        yield model
+        job.seconds_left()
 
 
 def chances(resampled: Array) -> Array:

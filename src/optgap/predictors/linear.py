@@ -17,21 +17,25 @@ INFINITIES = {"bound": -np.inf, "objective": np.inf}
 
 
 class LinearPredictor(Predictor):
-    """Predict a problem's costs as Vw + b, with V and b of least mean loss: equation (16).
+    """Predict a problem's costs as Vw + b for features w, with V and b of least mean loss.
 
-    A convex fit is certified optimal, or it raises a `RuntimeError`.
+    With features per sample (n, k), each cost has its own row of V. With features per item
+    (n, m, k), all items share one. By default a convex fit is certified optimal, or it raises a
+    `RuntimeError`.
 
     Parameters
     ----------
     problem
         The decision problem, with m costs.
     loss
-        "ls", "spo_plus", "absolute", "huber" or a `Huber`, "reg" or a `RegularizedGap`.
+        "ls", "spo_plus", "absolute" or "huber", which are convex; "reg", which is a MILP; "pg",
+        "fenchel_young", "blackbox", "contrastive" or "ranking", which guide gradient steps from
+        least squares; or a `Loss`, such as a `Huber` or one of your own.
     solver
-        "auto" (the fastest exact route), "highs", "pyomo-highs" or "pyomo-gurobi". A fit that has
-        a closed form uses it under any solver, and its certificate says so.
+        "auto" picks one. "highs", "pyomo-highs" or "pyomo-gurobi" gets training as one program,
+        and is never replaced, except that a fit with a closed form needs no solver.
     fit_intercept
-        Whether to fit b.
+        Whether to fit b. With features per item, "shared" gives all items the same one.
     alpha, penalty
         Add alpha * sum(|V|) for "l1", or alpha * sum(V^2) for "l2". The intercept stays free.
     time_limit
@@ -41,13 +45,38 @@ class LinearPredictor(Predictor):
         limit cannot, and it turns the default time limit off.
     start
         The MILP's first incumbent: "descent", "ls" or "none".
+    tol
+        The relative distance from the optimum at which to stop.
+    on_limit
+        "raise", or "keep" to return the best fit so far at the time limit, with the status
+        "time_limit". Then "auto" also takes gradient steps where no exact solver would succeed.
+    random_state
+        The seed of gradient steps, and of a loss that draws random numbers.
 
     Attributes
     ----------
     coef_, intercept_
-        V and b, of shapes (m, k) and (m,).
+        V and b. V is (m, k) for features per sample, and (k,) for features per item. b is (m,).
     certificate_
-        The objective, its lower bound, and how they were reached.
+        The objective, a proved lower bound, the status and the solver.
+
+    Examples
+    --------
+    >>> from optgap import LinearPredictor, Simplex
+    >>> rain, minutes = [[0], [1], [2]], [[10, 25], [20, 25], [30, 25]]  # by road, and by rail
+    >>> model = LinearPredictor(Simplex(2)).fit(rain, minutes)
+    >>> model.decide([[0], [3]])
+    array([[1., 0.],
+           [0., 1.]])
+    >>> model.certificate_.status
+    'optimal'
+
+    With features per item, such as each route's length:
+
+    >>> lengths = [[[1], [4]], [[3], [2]]]
+    >>> model = LinearPredictor(Simplex(2), loss="ls").fit(lengths, [[3, 13], [7, 9]])
+    >>> model.coef_.round(6), model.intercept_.round(6)
+    (array([2.]), array([1., 5.]))
     """
 
     def __init__(
