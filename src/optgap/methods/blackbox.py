@@ -11,4 +11,5 @@ METHOD = Method(
     Look("Black-box", "#44AA99", "p"),
     phrase="the black-box loss",
     complexity=42,
+    plain_twin="ls",
 )

@@ -11,4 +11,5 @@ METHOD = Method(
     Look("Contrastive", "#AA4499", "h"),
     phrase="the contrastive loss",
     complexity=43,
+    plain_twin="ls",
 )

@@ -11,4 +11,5 @@ METHOD = Method(
     Look("Fenchel-Young", "#999933", ">"),
     phrase="the Fenchel-Young loss",
     complexity=41,
+    plain_twin="ls",
 )

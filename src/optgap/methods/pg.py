@@ -11,4 +11,5 @@ METHOD = Method(
     Look("Perturbation gradient", "#882255", "<"),
     phrase="the perturbation-gradient loss",
     complexity=40,
+    plain_twin="ls",
 )

@@ -11,4 +11,5 @@ METHOD = Method(
     Look("Listwise ranking", "#8C510A", "d"),
     phrase="the ranking loss",
     complexity=44,
+    plain_twin="ls",
 )
