@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from optgap.methods.method import Look, Method, Task
+from optgap.methods.method import Look, Method, Params, Task
 
 
 def make(task: Task, **params: Any) -> Any:
     from optgap.predictors.auto import FOLDS, AutoPredictor  # slow to import
     from optgap.predictors.folds import StudyFolds
 
-    defaults = {"cv": StudyFolds(FOLDS, task.in_time, task.seed), "random_state": task.seed}
+    defaults: Params = {"cv": StudyFolds(FOLDS, task.in_time, task.seed), "random_state": task.seed}
     return AutoPredictor(task.problem, **defaults | params)
 
 

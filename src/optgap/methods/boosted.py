@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from optgap.methods.method import Look, Method, Task
+from optgap.methods.method import Look, Method, Params, Task
 
 
 def make(task: Task, **params: Any) -> Any:
     from optgap.predictors.boosted import FOLDS, BoostedPredictor  # slow to import
     from optgap.predictors.folds import StudyFolds
 
-    defaults = {"cv": StudyFolds(FOLDS, task.in_time, task.seed), "random_state": task.seed}
+    defaults: Params = {"cv": StudyFolds(FOLDS, task.in_time, task.seed), "random_state": task.seed}
     return BoostedPredictor(task.problem, **defaults | params)
 
 

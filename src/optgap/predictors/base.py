@@ -62,7 +62,7 @@ class Predictor(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
             cost_names=self.problem.cost_names or all_labels(y),
             flat=np.asarray(y).ndim == 1,
         )
-        vars(self).update(vars(draft))
+        self.__dict__.update(vars(draft))
         return self._expect(inputs)
 
     def predict(self, X: ArrayLike) -> Array:
@@ -123,7 +123,7 @@ class Predictor(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
         """The last step of fitting."""
         self._inputs = inputs
         self.n_features_in_, self.cost_names_ = inputs.n_features, inputs.cost_names
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if inputs.feature_names:
             self.feature_names_in_ = np.array(inputs.feature_names, dtype=object)
         return self

@@ -70,11 +70,11 @@ class Trees(Model):
         model = json.loads(booster.save_raw("json"))["learner"]["gradient_booster"]["model"]
 
         def nodes(tree: dict[str, Any]) -> Nodes:
-            links = (np.array(tree[key]) for key in ("left_children", "right_children"))
+            left, right = (np.array(tree[key]) for key in ("left_children", "right_children"))
             # A leaf keeps its value there. A split goes left if the feature is strictly below.
             numbers = np.array(tree["split_conditions"], dtype=np.float32)
             thresholds = np.nextafter(numbers, np.float32(-np.inf))
-            return Nodes(*links, np.array(tree["split_indices"]), thresholds, numbers[:, None])
+            return Nodes(left, right, np.array(tree["split_indices"]), thresholds, numbers[:, None])
 
         return cls._joined(map(nodes, model["trees"]), model["tree_info"], 1.0)
 
