@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from optgap.losses.loss import spread_of
+from optgap.losses.spo_plus import SpoPlus
 from optgap.predictors import ridge
 from optgap.predictors.boosting import STARTS, Boosting, TreeSettings
 from optgap.predictors.models.model import Affine, Blend, Chain, Model
@@ -17,7 +18,7 @@ from optgap.predictors.samples import Samples
 from optgap.predictors.smooth_fits import huber_path, log_link_path
 from optgap.problems.binary_knapsack import Knapsack
 from optgap.problems.problem import Problem
-from optgap.solvers import effort
+from optgap.solvers.estimate import estimated_seconds
 from optgap.solvers.fit import fit
 
 Setting = dict[str, Any]
@@ -200,8 +201,7 @@ def _slow_spo_plus(problem: Problem, samples: Samples) -> str | None:
         return "it solves the problem hundreds of times for each sample"
     n, m, k = len(samples), problem.n_costs, samples.features.shape[-1]
     if problem.is_convex:
-        sizes = n, k, problem.n_variables, len(problem.region.row_lower)
-        seconds = effort.estimate(*sizes, costs=m, per_item=samples.per_item).seconds
+        seconds = estimated_seconds(problem, SpoPlus(), n, k, per_item=samples.per_item)
         too_slow = seconds > MOST_SECONDS_PER_FIT
     else:
         too_slow = n * (m + k if samples.per_item else m * (k + 1)) ** 2 > MOST_CUTTING_WORK
