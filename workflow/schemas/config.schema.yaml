@@ -15,7 +15,8 @@ $defs:
         - ls
         - spo_plus
         - random_forest
-        description: What to compare. `mean` uses no features, and `reg` needs a knapsack.
+        description: What to compare. A `series` has `last` in place of the forest.
+          `reg` needs a `knapsack`.
         title: Methods
       instances:
         default: 1
@@ -38,10 +39,11 @@ $defs:
         title: Solver
       problem:
         $ref: '#/$defs/ProblemSettings'
-        description: A model file, or a built-in problem with its numbers.
+        description: A model file, a built-in problem with its numbers, or your own
+          code.
       table:
-        description: A CSV, Excel or Parquet file, with a column for each feature
-          and each predicted cost.
+        description: A CSV, Excel or Parquet file. Without `series`, it has a column
+          for each predicted cost.
         format: path
         title: Table
         type: string
@@ -70,31 +72,42 @@ $defs:
         description: How the `time` column is written, such as `%d/%m/%Y`, if that
           is ambiguous.
         title: Date Format
+      series:
+        anyOf:
+        - $ref: '#/$defs/SeriesSettings'
+        - type: 'null'
+        default: null
+        description: For a table with a row per time slot, or per time and item.
       features:
         anyOf:
         - items:
             type: string
-          minItems: 1
           type: array
         - type: 'null'
         default: null
-        description: The columns to predict from. By default, all but the costs and
-          `time`.
+        description: The columns to predict from. By default all but the costs and
+          `time`; with `series`, none.
         title: Features
       cost_columns:
         additionalProperties:
           type: string
         default: {}
-        description: The column of each variable whose costs are not under its own
-          name.
+        description: 'Each variable''s column, with any sign or factor, such as `{"charge_*":
+          -price}`.'
         title: Cost Columns
         type: object
       time:
         anyOf:
         - type: string
+        - items:
+            type: string
+          maxItems: 2
+          minItems: 2
+          type: array
         - type: 'null'
         default: null
-        description: A column of dates or times, which puts the rows in order.
+        description: The column that puts the rows in order. A `series` finds it,
+          or takes `[date, hours]`.
         title: Time
       split:
         anyOf:
@@ -104,8 +117,8 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: Test on random rows, or on the last ones. By default `time` if
-          there is a `time` column.
+        description: Test on random rows, or on the last ones. By default `time` with
+          `time` or in a backtest.
         title: Split
       test_share:
         default: 0.3
@@ -114,13 +127,34 @@ $defs:
         exclusiveMinimum: 0
         title: Test Share
         type: number
+      folds:
+        anyOf:
+        - minimum: 1
+          type: integer
+          maximum: 1000
+        - type: 'null'
+        default: null
+        description: 'A rolling backtest: the test rows in this many blocks, with
+          training again before each.'
+        title: Folds
+      tune:
+        anyOf:
+        - type: boolean
+        - type: 'null'
+        default: null
+        description: Tune a ridge penalty for each linear method. By default only
+          with `series` or `folds`.
+        title: Tune
       curve_points:
-        default: 4
-        description: Training sizes on the learning curve. Each is half of the next.
-        minimum: 1
+        anyOf:
+        - minimum: 1
+          type: integer
+          maximum: 20
+        - type: 'null'
+        default: null
+        description: 'Training sizes on the learning curve, each half of the next:
+          4, or in a backtest 1.'
         title: Curve Points
-        type: integer
-        maximum: 20
       huber_threshold:
         default: 1.0
         description: The threshold of `huber`, in the units of the costs.
@@ -458,6 +492,15 @@ $defs:
           $ref: '#/$defs/Milp'
         title: Milp Also
         type: array
+      stored_milps:
+        default: true
+        description: 'Whether to score the fits at the paper''s MILP protocol that
+          come with optgap, where they are
+
+          of this run''s instances. A run that solves at that protocol itself never
+          does.'
+        title: Stored Milps
+        type: boolean
     title: KnapsackStudy
     type: object
   Milp:
@@ -521,8 +564,22 @@ $defs:
           type: array
         default:
         - descent
-        description: The MILP's first incumbent. The paper states none.
+        description: The MILP's first incumbent. `descent` is a local search. The
+          paper states none.
         title: Start
+      instances:
+        anyOf:
+        - minimum: 0
+          type: integer
+        - const: all
+          type: string
+        - type: 'null'
+        default: null
+        description: 'How many instances of each cell get a MILP. The others keep
+          the local search''s fit. By
+
+          default all, if you give a limit or another start, and otherwise 2.'
+        title: Instances
     title: Milp
     type: object
   MulticlassStudy:
@@ -648,10 +705,18 @@ $defs:
         anyOf:
         - enum:
           - absolute
+          - auto
+          - blackbox
+          - boosted
+          - contrastive
+          - fenchel_young
           - huber
+          - last
           - ls
           - mean
+          - pg
           - random_forest
+          - ranking
           - reg
           - spo_plus
           type: string
@@ -917,8 +982,25 @@ $defs:
           type: string
         - type: 'null'
         default: null
-        description: An LP or MPS file. Give this or `kind`.
+        description: An LP or MPS file. Give this, `pyomo`, `function` or `kind`.
         title: File
+      pyomo:
+        anyOf:
+        - pattern: ^[\w.]+:[\w.]+$
+          type: string
+        - type: 'null'
+        default: null
+        description: '`module:function`, where `function()` returns a Pyomo model.'
+        title: Pyomo
+      function:
+        anyOf:
+        - pattern: ^[\w.]+:[\w.]+$
+          type: string
+        - type: 'null'
+        default: null
+        description: '`module:function`, where `function(costs)` returns an optimal
+          decision.'
+        title: Function
       predicted:
         anyOf:
         - items:
@@ -926,32 +1008,45 @@ $defs:
           type: array
         - type: 'null'
         default: null
-        description: The file's variables whose costs are in the table, if not all.
-          The rest keep the file's.
+        description: 'The variables whose costs are in the table, if not all: names,
+          patterns or a Pyomo Param.'
         title: Predicted
       known_costs:
         additionalProperties:
           type: number
         default: {}
-        description: Fixed costs, by variable, in place of the file's.
+        description: Fixed costs, by variable, in place of the model's.
         title: Known Costs
         type: object
+      sense:
+        anyOf:
+        - enum:
+          - min
+          - max
+          type: string
+        - type: 'null'
+        default: null
+        description: Overrides a file's own sense. A `function` minimises by default.
+        title: Sense
       relax:
         default: false
-        description: Take the file's integer variables as continuous.
+        description: Take the model's integer variables as continuous.
         title: Relax
         type: boolean
       kind:
         anyOf:
         - enum:
           - knapsack
+          - binary_knapsack
           - portfolio
           - simplex
+          - shortest_path
+          - travelling_salesman
           type: string
         - type: 'null'
         default: null
-        description: A built-in problem. The first two maximise, and `simplex` picks
-          the cheapest option.
+        description: A built-in problem. `knapsack` is fractional. Knapsacks and `portfolio`
+          maximise.
         title: Kind
       names:
         anyOf:
@@ -960,25 +1055,37 @@ $defs:
           type: array
         - type: 'null'
         default: null
-        description: A built-in problem's variables, in the order of its numbers.
+        description: The variables of a `kind` or `function`. By default the slots
+          of a series, or `from-to`.
         title: Names
       weights:
         anyOf:
+        - items:
+            minimum: 0
+            type: number
+          type: array
+        - items:
+            items:
+              minimum: 0
+              type: number
+            type: array
+          type: array
+        - type: 'null'
+        default: null
+        description: A knapsack's weights. A `binary_knapsack` may have a list for
+          each resource.
+        title: Weights
+      capacity:
+        anyOf:
+        - exclusiveMinimum: 0
+          type: number
         - items:
             exclusiveMinimum: 0
             type: number
           type: array
         - type: 'null'
         default: null
-        description: The knapsack's weights.
-        title: Weights
-      capacity:
-        anyOf:
-        - exclusiveMinimum: 0
-          type: number
-        - type: 'null'
-        default: null
-        description: The knapsack's capacity.
+        description: A knapsack's capacity, or that of each resource.
         title: Capacity
       covariance:
         anyOf:
@@ -996,7 +1103,96 @@ $defs:
         description: Whether the portfolio forbids short sales.
         title: Long Only
         type: boolean
+      edges:
+        anyOf:
+        - items:
+            items:
+              type: string
+            maxItems: 2
+            minItems: 2
+            type: array
+          type: array
+        - type: 'null'
+        default: null
+        description: The directed edges of a `shortest_path`, each as `[from, to]`.
+        title: Edges
+      source:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: Where the path starts.
+        title: Source
+      target:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: Where the path ends.
+        title: Target
+      cities:
+        anyOf:
+        - items:
+            type: string
+          type: array
+        - type: 'null'
+        default: null
+        description: The cities of a `travelling_salesman`. Each pair has a cost,
+          with the earlier one first.
+        title: Cities
     title: ProblemSettings
+    type: object
+  SeriesSettings:
+    additionalProperties: false
+    properties:
+      cost:
+        description: The column to predict.
+        title: Cost
+        type: string
+      period:
+        default: day
+        description: The rows of one period are one sample, and its time slots are
+          the costs.
+        enum:
+        - day
+        - week
+        title: Period
+        type: string
+      lags:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        - items:
+            minimum: 1
+            type: integer
+          maxItems: 0
+          type: array
+        default: []
+        description: 'Earlier periods whose costs are features: 1 is the period before.'
+        title: Lags
+      item:
+        anyOf:
+        - type: string
+        - type: 'null'
+        default: null
+        description: In place of slots, a column that says which cost a row holds,
+          such as a product's name.
+        title: Item
+      where:
+        additionalProperties:
+          type: string
+        default: {}
+        description: 'Keep only the rows with these values, such as `{PriceArea: DK1}`.'
+        title: Where
+        type: object
+    required:
+    - cost
+    title: SeriesSettings
     type: object
   ShortestPathStudy:
     additionalProperties: false
@@ -1187,15 +1383,18 @@ properties:
     type: string
   batch_size:
     default: 100
-    description: Instances per job. It changes no result.
+    description: Instances that are stored together. It changes no result.
     minimum: 1
     title: Batch Size
     type: integer
     maximum: 10000
   methods:
     default: {}
-    description: Methods of your own, by name, which any study can then list beside
-      the built-in ones.
+    description: 'Methods of your own, by name, which any study can then list beside
+      the built-in ones. For
+
+      example `{near: {estimator: "mine:make"}, lasso: {base: spo_plus, tune: {alpha:
+      [0.1, 1]}}}`.'
     patternProperties:
       ^[A-Za-z][A-Za-z0-9_]*$:
         $ref: '#/$defs/OwnMethod'
