@@ -31,6 +31,9 @@ bench: $(READY)
 	$(BIN)/python -m pip install --quiet -c envs/requirements.txt -r benchmarks/requirements.txt
 	TQDM_DISABLE=1 $(BIN)/python benchmarks/training.py
 	$(BIN)/python benchmarks/scaling.py
+	$(BIN)/python benchmarks/decisions.py
+	TQDM_DISABLE=1 $(BIN)/python benchmarks/oracle_training.py
+	TQDM_DISABLE=1 $(BIN)/python benchmarks/large.py
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 pins:
