@@ -15,6 +15,8 @@ except ModuleNotFoundError as error:
         "optgap.torch needs PyTorch: pip install 'optgap[torch]'", name=error.name
     ) from error
 
+__all__ = ["DecisionLoss"]
+
 
 class DecisionLoss(torch.nn.Module):
     """A loss of predicted costs (n, m) against true costs (n, m), as a tensor for `backward`.
