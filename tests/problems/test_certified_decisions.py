@@ -114,6 +114,6 @@ def test_true_costs_are_solved_once(monkeypatch):
     decide = problem.decide
     monkeypatch.setattr(problem, "decide", lambda costs: asked.append(len(costs)) or decide(costs))
     costs = np.random.default_rng(0).normal(size=(6, 2))
-    assert_array_equal(problem.best(costs[[0, 1, 0, 2]]), decide(costs[[0, 1, 0, 2]]))
-    assert_array_equal(problem.best(costs), decide(costs))
-    assert asked == [3, 3]
+    for rows in ([3, 1], [3, 1], [3], [0, 1, 0, 2], range(6), [5, 0]):
+        assert_array_equal(problem.best(costs[rows]), decide(costs[rows]))
+    assert asked == [2, 2, 2]

@@ -35,7 +35,9 @@ def test_the_commented_config_is_the_default_even_with_its_keys_switched_on():
     assert "work_limit" in switched_on["knapsack"]["milp"]
     unused = set(reference.STUDIES) - set(default.studies)
     chosen = {key: value for key, value in switched_on.items() if key not in unused}
-    assert load(chosen).resolved() == default.resolved()
+    expected = default.resolved()
+    expected["knapsack"]["milp"]["instances"] = "all"  # what giving a time_limit means
+    assert load(chosen).resolved() == expected
 
 
 def test_the_conda_environment_pins_what_jobs_need():

@@ -148,8 +148,10 @@ def _null_basis(equations: Array) -> Array:
 def _analytic_centre(tilts: Array) -> Array:
     """Nearly maximise sum(log(1 - (tilts)y)) by Newton's method, which proves the set bounded."""
     unit = np.abs(tilts).max(axis=0)
-    if len(independent_columns(tilts / np.where(unit > 0, unit, 1))[1]):
-        raise ChartError  # the set holds a line
+    # A face in one coordinate alone, as most bounds are, shows that no line moves that one.
+    held = tilts[np.count_nonzero(tilts, axis=1) == 1].any(axis=0)
+    if not held.all() and len(independent_columns(tilts / np.where(unit > 0, unit, 1))[1]):
+        raise ChartError
     shift = np.zeros(len(unit))
     lengths = 0.7 ** np.arange(40)
     for iteration in range(200):

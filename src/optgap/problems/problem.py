@@ -9,11 +9,11 @@ from optgap.arguments import Array
 from optgap.errors import SolverError, UnboundedError
 from optgap.labels import Names, check_same_rows, column_labels, columns_named
 from optgap.problems.cost_map import CostMap
+from optgap.problems.optima import Optima
 from optgap.problems.region import Region
 
 # A decision may beat an optimal one by this share of their objectives' terms, as rounding.
 ROUNDING = 1e-7
-MAX_REMEMBERED_NUMBERS = 25_000_000
 
 
 class Problem:
@@ -54,14 +54,13 @@ class Problem:
         self.cost_map = cost_map
         self.variable_names = names
         self.cost_names = cost_names
-        self._optima: dict[bytes, Array] = {}
-        self._last_batch = np.zeros(0), np.zeros(0)
+        self._optima = Optima(by_row=self.remembers_optima)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} with {self.n_costs} costs>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_optima": {}, "_last_batch": (np.zeros(0), np.zeros(0))}
+        return vars(self) | {"_optima": Optima(by_row=self.remembers_optima)}
 
     def __sklearn_clone__(self) -> Self:
         """A problem never changes, so a search's copies of an estimator share it and its optima."""
@@ -111,31 +110,7 @@ class Problem:
 
     def best(self, costs: Array) -> Array:
         """`decide` for true costs, which recur in every loss and score, and so are solved once."""
-        if not self.remembers_optima or not len(costs):
-            return self.decide(costs)
-        costs = self.cost_matrix("costs", costs)
-        asked, best = self._last_batch
-        if not np.array_equal(asked, costs):
-            best = self._best_by_row(costs)
-            if len(costs) > 1:
-                self._last_batch = costs, best
-        return best.copy()
-
-    def _best_by_row(self, costs: Array) -> Array:
-        keys = [row.tobytes() for row in costs]
-        # A new dictionary, and not an emptied one, since another thread may be reading it.
-        if len(self._optima) * (self.n_costs + self.n_variables + 30) > MAX_REMEMBERED_NUMBERS:
-            self._optima = {}
-        optima = self._optima
-        new = {key: row for row, key in reversed(list(enumerate(keys))) if key not in optima}
-        if rows := sorted(new.values()):
-            try:
-                solved = self.decide(costs[rows])
-            except UnboundedError as error:
-                error.row = rows[error.row]
-                raise
-            optima.update(zip((keys[row] for row in rows), solved, strict=True))
-        return np.array([optima[key] for key in keys])
+        return self._optima.of(self.cost_matrix("costs", costs), self.decide)
 
     def gap(self, predicted: ArrayLike, actual: ArrayLike) -> Array:
         """What deciding on the predicted costs d loses, when the costs turn out to be c.

@@ -66,7 +66,7 @@ def _charges(form: MaxForm, points: Array, prices: Array | None) -> Array:
     """What each program could have gained by missing each row."""
     region = form.region
     if prices is None:  # as if the dearest variable made up for it
-        entries = np.diff(region.sparse.indptr)
+        entries = (region.matrix != 0).sum(axis=1)
         prices = np.abs(form.linear).max() * entries / region.row_lengths
     return region.missed(points) * np.abs(prices)
 

@@ -52,9 +52,7 @@ def _fit(training: Training) -> Fit:
     # A quadratic objective is slow to decide, and its zero predictor is seldom perfect.
     if form.hessian is None or not training.costs.any():
         rounding = 1e-14 * np.abs(training.costs).max() * np.abs(form.anchor).sum(axis=1).mean()
-        # One sample mostly settles it, which spares the decisions of all the others.
-        first = replace(training, design=training.design.rows(slice(1)), costs=training.costs[:1])
-        if first.objective(zero) <= rounding and (loss := training.objective(zero)) <= rounding:
+        if training.zero_loss <= rounding and (loss := training.objective(zero)) <= rounding:
             return training.fit(zero, loss, 0.0, "optimal", closed_form.NAME)
     try:
         return first_answer(training, _routes(training))
