@@ -1373,7 +1373,7 @@ properties:
     title: Studies
   solver:
     default: auto
-    description: How to fit. `auto` is the fastest exact route.
+    description: How to fit. `auto` is the fastest exact solver.
     enum:
     - auto
     - highs

@@ -36,7 +36,7 @@ class Run(Settings):
     studies: Several[StudyName] = ["portfolio", "knapsack", "multiclass", "guarantees"]
     """The studies to run."""
     solver: Solver = "auto"
-    """How to fit. `auto` is the fastest exact route."""
+    """How to fit. `auto` is the fastest exact solver."""
     batch_size: Annotated[Count, Field(le=10_000)] = 100
     """Instances that are stored together. It changes no result."""
     methods: dict[MethodName, OwnMethod] = {}
