@@ -19,7 +19,7 @@ class Optima:
 
     def __init__(self, *, by_row: bool) -> None:
         self.by_row = by_row
-        self.last = np.zeros(0), np.zeros(0)
+        self.last: tuple[Array, Array] = np.zeros(0), np.zeros(0)
         self.rows: dict[bytes, Array] = {}
 
     def of(self, costs: Array, decide: Decide) -> Array:
