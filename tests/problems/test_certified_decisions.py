@@ -37,9 +37,9 @@ def test_a_feasible_point_that_is_not_optimal_fails_with_any_multipliers():
     region = ConvexProgram([[1, 1]], [1]).region
     costs = np.tile([-2.0, -1.0], (201, 1))
     duals = np.linspace(-5, 5, 201)[:, None]
-    assert errors(region, costs, costs, np.tile([0.999, 0.001], (201, 1)), duals).min() > 1e-4
-    assert errors(region, costs, costs, np.tile([1.0, 0.0], (201, 1)), duals).min() == 0
-    assert errors(region, costs, costs, np.tile([1.001, 0.0], (201, 1)), duals).min() > 1e-4
+    assert errors(region, None, costs, costs, np.tile([0.999, 0.001], (201, 1)), duals).min() > 1e-4
+    assert errors(region, None, costs, costs, np.tile([1.0, 0.0], (201, 1)), duals).min() == 0
+    assert errors(region, None, costs, costs, np.tile([1.001, 0.0], (201, 1)), duals).min() > 1e-4
 
 
 def test_a_wrong_answer_of_the_compiled_solver_is_replaced(monkeypatch):

@@ -58,7 +58,7 @@ def _by_active_set(
     slopes = _gradients(hessian, linear, points)
     balanced = slopes if solved_for is linear else _gradients(hessian, solved_for, points)
     duals = chart.duals.of(of_faces, balanced, product)
-    return points, errors(region, linear, slopes, points, duals)
+    return points, errors(region, hessian, linear, slopes, points, duals)
 
 
 def _by_highs(solvers: list[RowSolver], linear: Array, row: int) -> Array:
@@ -69,7 +69,7 @@ def _by_highs(solvers: list[RowSolver], linear: Array, row: int) -> Array:
         for costs in (linear,) if (capped == linear).all() else (linear, capped):
             for point, duals in solver.answers(costs):
                 slopes = _gradients(hessian, linear[None], point[None])
-                error = errors(region, linear[None], slopes, point[None], duals[None])[0]
+                error = errors(region, hessian, linear[None], slopes, point[None], duals[None])[0]
                 if error <= TOLERANCE:
                     return point
                 if error < least:
@@ -81,7 +81,7 @@ def _by_highs(solvers: list[RowSolver], linear: Array, row: int) -> Array:
     costs, entries = np.abs(linear[linear != 0]), np.abs(region.unit_rows.sparse.data)
     raise SolverError(
         f"no decision for row {row} of the costs could be proved optimal. The scale is the usual "
-        f"cause: its costs run from {costs.min(initial=np.inf):.3g} to {costs.max(initial=0):.3g}, "
+        f"cause: its costs run from {min(costs, default=0):.3g} to {costs.max(initial=0):.3g}, "
         f"and a constraint's coefficients span a factor of up to {1 / entries.min(initial=1):.3g}. "
         "Use other units, or smaller penalties"
     )

@@ -15,13 +15,17 @@ from optgap.problems.region import Region
 TOLERANCE = 1e-9
 
 
-def errors(region: Region, linear: Array, slopes: Array, points: Array, duals: Array) -> Array:
+def errors(
+    region: Region, hessian: Array | None, linear: Array, slopes: Array, points: Array, duals: Array
+) -> Array:
     """Each point's duality gap or violation, as a share of the terms that it is made of.
 
     `slopes` are the gradients, and `duals` are multipliers of `region.unit_rows`, positive at a
     lower limit. The points are moved onto the bounds that they pass or all but touch.
     """
-    rows, limits = region.unit_rows, (region.lower, region.upper, region.rounding)
+    # No entry of the hessian exceeds the product of two of these, which bounds its rounding.
+    roots = np.zeros(linear.shape[1]) if hessian is None else np.sqrt(np.abs(hessian.diagonal()))
+    rows, limits = region.unit_rows, (region.lower, region.upper, region.rounding, roots)
     system = (rows.sparse.indptr, rows.sparse.indices, rows.sparse.data)
     gaps, sizes, violations = _measure(
         (*system, rows.row_lower, rows.row_upper), limits, linear, slopes, points, duals
@@ -51,12 +55,12 @@ def _measure(
     duals: Array,
 ) -> tuple[Array, Array, Array]:
     starts, columns, entries, row_lower, row_upper = rows
-    lower, upper, rounding = limits
+    lower, upper, rounding, roots = limits
     n, size = points.shape
     gaps, sizes, violations = np.zeros(n), np.zeros(n), np.zeros(n)
     reduced, terms = np.empty(size), np.empty(size)
     for i in range(n):
-        x, reach, force, gap = points[i], 0.0, 0.0, 0.0
+        x, reach, bend, root, gap = points[i], 0.0, 0.0, 0.0, 0.0
         for j in range(size):
             if x[j] <= lower[j] + rounding[j]:
                 x[j] = lower[j]
@@ -66,8 +70,11 @@ def _measure(
                 sizes[i] += abs(linear[i, j]) * rounding[j] / TOLERANCE
             curved = abs(slopes[i, j] - linear[i, j])
             reduced[j], terms[j] = slopes[i, j], abs(linear[i, j]) + curved
-            reach, force = max(reach, abs(x[j])), max(force, curved)
+            reach, root = max(reach, abs(x[j])), max(root, roots[j])
+            bend += roots[j] * (abs(x[j]) + rounding[j] / TOLERANCE)
             sizes[i] += terms[j] * abs(x[j])
+        force = root * bend
+        sizes[i] += 1e-3 * bend**2
 
         for row in range(len(row_lower)):
             level, scale, trace = 0.0, 0.0, 1e-14 * reach / TOLERANCE
