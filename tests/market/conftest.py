@@ -109,7 +109,7 @@ def aim_at(monkeypatch, tmp_path, tmp_path_factory, closed_port):
         site = tmp_path_factory.mktemp("site")
         (site / "sitecustomize.py").write_text(
             "import runpy, sys\n"
-            "if any(':fetch_' in argument for argument in sys.orig_argv):\n"
+            "if any(argument.startswith('fetch_') for argument in sys.orig_argv):\n"
             f"    runpy.run_path({str(LOOPBACK)!r})['redirect']({port})\n"
         )
         monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)

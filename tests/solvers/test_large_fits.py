@@ -104,7 +104,8 @@ def test_ctrl_c_stops_highs(monkeypatch):
 
 def test_a_fit_too_large_for_memory_is_declined_before_it_starts(steps, monkeypatch):
     monkeypatch.setattr(memory, "MAX_BYTES", 1e3)
-    assert fit(*with_data(grid(3), 0, 30)).certificate.solver == "cutting-planes"
+    with pytest.raises(SolverError, match=r"sparse interior-point: it would need.*cutting-planes"):
+        fit(*with_data(grid(3), 0, 30))
     with pytest.raises(SolverError, match="it would need"):
         fit(*with_data(grid(3), 0, 30), solver="highs")
     assert not steps
