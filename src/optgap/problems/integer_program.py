@@ -1,7 +1,8 @@
 """A linear objective over linear constraints, with some or all variables integer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from optgap.arguments import Array, finite_array, one_of, positive
 from optgap.labels import Names, row_labels
 from optgap.problems import branching
+from optgap.problems.choices import QUICK, THOROUGH, Choices
 from optgap.problems.imported import ImportedModel, Origin
 from optgap.problems.labelled import row_order
 from optgap.problems.model_file import naming, read_model
@@ -31,8 +33,9 @@ class IntegerProgram(Problem):
         One code for all variables, or one for each, as in `scipy.optimize.milp`: 0 is continuous,
         1 integer, 2 semi-continuous and 3 semi-integer.
     solver
-        "highs" or "gurobi". It branches, to a gap of zero, on the rows of costs whose continuous
-        relaxation has a fractional optimum.
+        "highs" or "gurobi" branches, to a gap of zero, on the rows of costs whose continuous
+        relaxation has a fractional optimum. "auto" is HiGHS, but first tries a compiled search if
+        the program picks one option from each group, within capacities.
     time_limit
         Seconds of branching for each row. A row that needs more raises a `RuntimeError`.
 
@@ -57,11 +60,11 @@ class IntegerProgram(Problem):
         known_costs: Mapping[Any, float] | None = None,
         variable_names: Sequence[Any] | None = None,
         cost_map: Any = None,
-        solver: str = "highs",
+        solver: str = "auto",
         time_limit: float | None = None,
     ) -> None:
         sign = 1 if one_of("sense", sense, ("min", "max")) == "min" else -1
-        self.solver = one_of("solver", solver, ("highs", "gurobi"))
+        self.solver = one_of("solver", solver, ("auto", "highs", "gurobi"))
         self.time_limit = None if time_limit is None else positive("time_limit", time_limit)
         labels = labels_of(A_ub, A_eq, bounds, cost_map)
         names = names_given(variable_names, **labels, integrality=row_labels(integrality))
@@ -78,6 +81,7 @@ class IntegerProgram(Problem):
         self.relaxation = replace(region, lower=np.where(semi, 0, region.lower))
         self.relaxation.check_feasible()
         branching.check_integer_feasible(region, self.integrality)
+        self._choices = Choices.of(region, self.integrality) if solver == "auto" else None
 
     @classmethod
     def from_file(
@@ -88,7 +92,7 @@ class IntegerProgram(Problem):
         known_costs: Mapping[Any, float] | None = None,
         cost_map: Any = None,
         sense: str | None = None,
-        solver: str = "highs",
+        solver: str = "auto",
         time_limit: float | None = None,
     ) -> Self:
         """Read an LP or MPS file as `ConvexProgram.from_file` does, and keep its integers."""
@@ -105,7 +109,7 @@ class IntegerProgram(Problem):
         *,
         predicted: Any = None,
         known_costs: Mapping[Any, float] | None = None,
-        solver: str = "highs",
+        solver: str = "auto",
         time_limit: float | None = None,
     ) -> Self:
         """Copy a Pyomo model as `ConvexProgram.from_pyomo` does, and keep its integers."""
@@ -135,6 +139,28 @@ class IntegerProgram(Problem):
         return problem
 
     def _minimise(self, linear: Array) -> Array:
+        """Each stage gets the rows that those before it left unsolved."""
+        points, rows = np.empty(linear.shape), np.arange(len(linear))
+        for stage in self._stages():
+            if len(rows):
+                points[rows], solved = stage(linear[rows])
+                rows = rows[~solved]
+        # Gurobi is loaded in any case, so that a missing licence does not wait for a hard row.
+        if len(rows) or self.solver == "gurobi":
+            solver = "highs" if self.solver == "auto" else self.solver
+            points[rows] = branching.branch(
+                self.constraints, self.integrality, linear[rows], solver, self.time_limit
+            )
+        return points
+
+    def _stages(self) -> list[Callable[[Array], tuple[Array, Array]]]:
+        if not self._choices:
+            return [self._relaxed]
+        quick, thorough = (partial(self._choices.search, most_checks=n) for n in (QUICK, THOROUGH))
+        return [quick, self._relaxed, thorough]
+
+    def _relaxed(self, linear: Array) -> tuple[Array, Array]:
+        """The optima of the continuous relaxation, and which of them the integers allow."""
         from optgap.problems.minimise import minimise  # Numba is slow to import
 
         region, kinds = self.constraints, self.integrality
@@ -142,13 +168,7 @@ class IntegerProgram(Problem):
         points = branching.rounded(relaxed, kinds)
         allowed = np.abs(points - relaxed) <= branching.TOLERANCE
         allowed &= (kinds < branching.SEMI_CONTINUOUS) | (points == 0) | (points >= region.lower)
-        fractional = ~(allowed.all(axis=1) & branching.meets_rows(region, points))
-        # Gurobi is loaded in any case, so that a missing licence does not wait for a hard row.
-        if fractional.any() or self.solver == "gurobi":
-            points[fractional] = branching.branch(
-                region, kinds, linear[fractional], self.solver, self.time_limit
-            )
-        return points
+        return points, allowed.all(axis=1) & branching.meets_rows(region, points)
 
 
 def _kinds(integrality: Any, names: Names | None) -> Array:

@@ -147,10 +147,10 @@ class ProblemSettings(Settings):
 
 
 def load_problem(folder: Path, solver: str) -> Problem:
-    """An integer program decides with Gurobi if that is the study's solver."""
+    """An integer program decides with the study's solver."""
     description = json.loads((folder / "problem.json").read_bytes())
-    if description["kind"] == "integer_program" and solver == "pyomo-gurobi":
-        description["solver"] = "gurobi"
+    if description["kind"] == "integer_program":
+        description["solver"] = solver.removeprefix("pyomo-")
     return _build(description)
 
 
