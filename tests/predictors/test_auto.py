@@ -7,6 +7,7 @@ import time
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import GammaRegressor, PoissonRegressor, Ridge
 from sklearn.model_selection import KFold, TimeSeriesSplit
@@ -14,11 +15,11 @@ from sklearn.preprocessing import scale
 
 from optgap import AutoPredictor, ConvexProgram, OracleProblem, Simplex, load
 from optgap.predictors import candidates
-from optgap.predictors.contest import chances
 from optgap.predictors.folds import StudyFolds, split
-from optgap.predictors.ridge import KERNEL_SLOPE, kernel_path, ridge_path
+from optgap.predictors.ridge import kernel_path, one_intercept_path, ridge_path, tuned_ridge
 from optgap.predictors.samples import Samples
 from optgap.predictors.smooth_fits import huber_path, log_link_path
+from optgap.predictors.stacking import chances, least_on_simplex, stack
 
 
 @pytest.fixture(autouse=True)
@@ -58,16 +59,61 @@ def test_the_candidates_fit_as_scikit_learns():
 
 def test_the_kernel_model_is_exact_when_every_row_is_a_centre():
     features, costs = draw(30)
-    columns = scale(features) / np.sqrt(2)
-    kernel = (
-        np.exp(-cdist(columns, columns, "sqeuclidean") / 2) + KERNEL_SLOPE**2 * columns @ columns.T
-    )
+    samples = Samples.of(features, np.log(costs), np.ones(30))  # of both signs, so with no levels
+    columns, first = scale(features) / np.sqrt(2), tuned_ridge(samples).predict(features)
+    kernel = np.exp(-cdist(columns, columns, "sqeuclidean") / 2)
     centred = (np.eye(30) - 1 / 30) @ kernel @ (np.eye(30) - 1 / 30)
-    expected = costs.mean(0) + centred @ np.linalg.solve(centred + 0.3 * np.eye(30), costs)
-    [model] = kernel_path(
-        Samples.of(features, costs, np.ones(30)), 1, [0.01], np.random.default_rng(0)
-    )
+    expected = first + centred @ np.linalg.solve(centred + 0.3 * np.eye(30), samples.costs - first)
+    [model] = kernel_path(samples, 1, [0.01], np.random.default_rng(0))
     np.testing.assert_allclose(model.predict(features), expected, atol=1e-4)
+
+
+def test_one_intercept_is_ridge_through_the_mean_of_all_costs():
+    features, costs = draw()
+    features += 2
+    columns = features / np.sqrt((features**2).mean(axis=0))
+    expected = Ridge(6, fit_intercept=False).fit(columns, costs - costs.mean()).predict(columns)
+    [model] = one_intercept_path(Samples.of(features, costs, np.ones(60)), [0.1])
+    np.testing.assert_allclose(model.predict(features), expected + costs.mean())
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_stack_solves_its_program(seed):
+    rng = np.random.default_rng(seed)
+    steps = rng.normal(size=(5, 8)) * 10.0 ** rng.integers(-1, 2, size=(5, 1))
+    steps[0], steps[4] = 0, steps[3]  # the home, and two that are the same
+    hessian, linear = steps @ steps.T, steps @ rng.normal(size=8) * 10.0 ** (seed % 3 - 1)
+
+    def objective(weights):
+        return weights @ hessian @ weights / 2 + linear @ weights
+
+    on_simplex = {
+        "bounds": [(0, 1)] * 5,
+        "constraints": {"type": "eq", "fun": lambda w: sum(w) - 1},
+    }
+    expected = minimize(objective, np.eye(5)[0], method="SLSQP", tol=1e-12, **on_simplex).fun
+    weights = least_on_simplex(hessian, linear, 0)
+    assert weights.min() >= 0
+    assert objective(weights) == pytest.approx(expected, rel=1e-5, abs=1e-8)
+
+
+def test_the_stack_leaves_the_plain_model_only_for_a_real_gain():
+    rng = np.random.default_rng(0)
+    noise, missed = rng.normal(size=(2, 400, 1))
+    rivals = noise + 0.2 * rng.normal(size=(6, 400, 1))
+    plain, shares = np.arange(7) == 0, np.ones(400)
+
+    def weights(of_plain):
+        errors = np.concatenate([[of_plain], rivals])
+        return stack(errors, plain, shares, 10.0, lambda values: values.std(axis=1) / 20)
+
+    assert weights(noise)[0] > 0.95
+    assert weights(noise + missed)[0] < 0.1
+
+
+def test_gaps_overrule_errors_that_mislead(monkeypatch):
+    monkeypatch.setattr("optgap.predictors.auto.mix", lambda stacked, *_: np.eye(len(stacked))[0])
+    assert board(AutoPredictor(Simplex(3)).fit(*draw(200))).loc["mean", "weight"] == 0
 
 
 def test_huber_ignores_outliers():

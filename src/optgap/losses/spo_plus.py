@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from optgap.arguments import Array
 from optgap.losses.convex import ConvexLoss, MaxForm
+from optgap.losses.loss import spread_of
 from optgap.problems.problem import Problem
 
 
@@ -45,6 +46,16 @@ class SpoPlus(ConvexLoss):
             coupled=problem.cost_map,
             gain=-2.0 * problem.sign,
         )
+
+
+def ridge_unit(problem: Problem, costs: Array, *, per_item: bool) -> float:
+    """An `alpha` at which a ridge on standardised features weighs about as much as the loss.
+
+    The loss is of the order of the costs' spread times how much the optimal decisions vary, and
+    each coefficient of the order of that spread.
+    """
+    variation = spread_of(problem.cost_slopes(problem.best(costs)))
+    return variation * (problem.n_costs if per_item else 1) / spread_of(costs)
 
 
 LOSS = SpoPlus

@@ -10,14 +10,16 @@ from optgap import progress
 from optgap.arguments import Array, positive
 from optgap.predictors.base import Predictor
 from optgap.predictors.candidates import candidates
-from optgap.predictors.contest import Contest, Entry, chances
+from optgap.predictors.contest import Contest, Entry
 from optgap.predictors.folds import split
 from optgap.predictors.models.model import Blend
 from optgap.predictors.saving import Document
 from optgap.predictors.seeds import generator
+from optgap.predictors.stacking import chances, mix, pruned, stack
 from optgap.problems.problem import Problem
 
 FOLDS = 5
+CLEAR = 0.998  # the share of resamples in which one candidate has to beat the blend
 NUMBERS = ["gap", "gap_low", "gap_high", "weight", "seconds"]
 
 
@@ -26,7 +28,8 @@ class AutoPredictor(Predictor):
 
     It cross-validates the mean, ridge regression, a log-link model, Huber regression, a kernel
     model, boosted trees and SPO+, each with a few settings. The prediction is their weighted mean.
-    A candidate's weight is the bootstrap probability that its held-out gap is the least.
+    It keeps to ridge regression until held-out errors or gaps show that others do better, and then
+    weights the candidates by both.
 
     Parameters
     ----------
@@ -125,12 +128,31 @@ def _leaderboard(contest: Contest, entries: list[Entry]) -> pd.DataFrame:
     )
     if judged := [i for i, entry in enumerate(entries) if entry.gaps is not None]:
         gaps = np.array([entries[i].gaps for i in judged])
-        resampled = contest.resampled_gaps(gaps)
+        resampled = contest.resampled(gaps)
         shares = contest.samples.shares[contest.judged]
         board.loc[judged, "gap"] = np.average(gaps, axis=1, weights=shares)
         board.loc[judged, ["gap_low", "gap_high"]] = np.quantile(resampled, [0.025, 0.975], 1).T
-        board.loc[judged, "weight"] = chances(resampled)
+        board.loc[judged, "weight"] = pruned(_weights(contest, [entries[i] for i in judged]))
     return board
+
+
+def _weights(contest: Contest, entries: list[Entry]) -> Array:
+    """Errors and gaps together, unless the gaps clearly speak against what the errors say."""
+    gaps, plain = (
+        np.array([e.gaps for e in entries]),
+        np.array([e.candidate.plain for e in entries]),
+    )
+    by_gap, predicted = chances(contest.resampled(gaps)), np.array([e.predicted for e in entries])
+    if not plain.any() or not contest.has_time_for(len(contest.rows)):
+        return by_gap
+
+    def standard_errors(values: Array) -> Array:
+        return contest.resampled(np.array([*map(contest.by_sample, values)])).std(axis=1)
+
+    errors, shares = contest.errors(predicted), contest.samples.shares[contest.rows]
+    weights = mix(stack(errors, plain, shares, contest.threshold, standard_errors), by_gap, plain)
+    lost = contest.resampled(contest.gaps(np.tensordot(weights, predicted, 1)) - gaps)
+    return by_gap if (lost > 0).mean(axis=1).max() >= CLEAR else weights
 
 
 def _table(rows: list[dict[str, Any]]) -> pd.DataFrame:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from optgap.arguments import Array
 from optgap.predictors.models.model import Chain, Corrected, Model, levels
-from optgap.predictors.models.trees import Trees
+from optgap.predictors.models.trees import Trees, single_rows
 from optgap.predictors.ridge import tuned_ridge
 from optgap.predictors.samples import Samples
 
@@ -47,10 +48,9 @@ class Boosting:
         self.samples, self.start, self.rng, self.rounds = samples, start, rng, 0
         self.view, columns = samples.standardised(*samples.context())
         self.first = start.predict(samples.features)
-        size = self._size(samples.costs - self.first)
-        self.growth = np.array(1 / size if samples.has_signs else 0.0)
+        self.growth = samples.growth(self.first)
         self.levels = levels(self.first, self.growth)
-        self.unit = self._size((samples.costs - self.first) / self.levels)
+        self.unit = samples.size((samples.costs - self.first) / self.levels)
         self._slope_size: float | None = None
         rows = columns.reshape(-1, columns.shape[-1])
         # The labels only tell XGBoost how many outputs there are.
@@ -70,7 +70,7 @@ class Boosting:
             slopes = (predicted - self.samples.costs) / (self.unit * self.levels)
         else:
             slopes = gradient(predicted)
-            self._slope_size = self._slope_size or self._size(slopes)
+            self._slope_size = self._slope_size or self.samples.size(slopes)
             slopes = slopes / self._slope_size
         # Whole samples are left out, since the items of one share their noise.
         shares = self.samples.shares * (self.rng.random(len(slopes)) < SAMPLE_SHARE)
@@ -79,17 +79,31 @@ class Boosting:
         self.booster.boost(self.matrix, self.rounds, grad=grad, hess=hess)
         self.rounds += 1
 
-    def trees(self, first: int, last: int) -> Trees:
-        """The correction that these rounds make."""
-        trees = Trees.of_booster(self.booster[first:last])
-        return replace(trees, leaves=self.unit * trees.leaves)
+    def draft(self, rounds: int) -> Model:
+        """What the first `rounds` rounds predict, as a model that cannot be saved."""
+        return (
+            self._corrected_by(_Rounds(self.booster, rounds, self.unit)) if rounds else self.start
+        )
 
-    def model(self, rounds: int) -> Model:
-        """What the first `rounds` rounds predict."""
-        return self.corrected_by(self.trees(0, rounds)) if rounds else self.start
+    def model(self) -> Model:
+        """The same for all rounds, in plain arrays. Taking them out is as slow as growing them."""
+        if not self.rounds:
+            return self.start
+        trees = Trees.of_booster(self.booster)
+        return self._corrected_by(replace(trees, leaves=self.unit * trees.leaves))
 
-    def corrected_by(self, trees: Model) -> Model:
+    def _corrected_by(self, trees: Model) -> Model:
         return Corrected(self.start, Chain((self.view, trees)), self.growth)
 
-    def _size(self, values: Array) -> float:
-        return float(np.sqrt(self.samples.mean(np.square(values)).mean())) or 1.0
+
+@dataclass(frozen=True)
+class _Rounds(Model):
+    booster: Any
+    rounds: int
+    unit: float
+
+    def predict(self, features: Array) -> Array:
+        added = self.booster.inplace_predict(
+            single_rows(features), iteration_range=(0, self.rounds)
+        )
+        return self.unit * added.reshape(len(features), -1).astype(float)

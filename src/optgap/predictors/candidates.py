@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from optgap.losses.loss import spread_of
-from optgap.losses.spo_plus import SpoPlus
+from optgap.losses.spo_plus import SpoPlus, ridge_unit
 from optgap.predictors import ridge
 from optgap.predictors.boosting import STARTS, Boosting, TreeSettings
-from optgap.predictors.models.model import Affine, Blend, Chain, Model
+from optgap.predictors.models.model import Affine, Chain, Model
 from optgap.predictors.samples import Samples
 from optgap.predictors.smooth_fits import huber_path, log_link_path
 from optgap.problems.binary_knapsack import Knapsack
@@ -23,9 +22,9 @@ from optgap.solvers.fit import fit
 
 Setting = dict[str, Any]
 SMOOTH_PENALTIES = (1.0, 0.1, 0.01, 1e-3, 1e-5)
-KERNEL_WIDTHS, KERNEL_PENALTIES = (0.5, 1.5), (0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4, 1e-5, 1e-6)
-TREE_RATE, TREE_ROUNDS = 0.15, (10, 20, 40, 80, 160)
-MOST_TREES = 800  # in one fit, unless the first three settings need more
+KERNEL_WIDTHS, KERNEL_PENALTIES = (0.5, 1.5), (1.0, 0.1, 0.03, 0.01, 3e-3, 1e-3, 1e-4, 1e-5, 1e-6)
+TREE_RATE, TREE_ROUNDS = 0.15, (5, 10, 20, 40, 80, 160)
+MOST_TREES = 800  # in one fit, unless the first four settings need more
 SPO_PENALTIES, SPO_TOLERANCE = (0.1, 1e-3), 1e-3
 FEWEST_SAMPLES = 10  # for any candidate but the mean and ridge regression
 MOST_KERNEL_ROWS = 200_000
@@ -39,12 +38,13 @@ class OutOfTime(Exception):
 
 @dataclass(frozen=True)
 class Job:
-    """One fit. `deadline` is on the clock of `time.perf_counter`."""
+    """One fit. `deadline` is on the clock of `time.perf_counter`. A final one is kept."""
 
     problem: Problem
     samples: Samples
     rng: np.random.Generator
     deadline: float
+    is_final: bool = False
 
     def seconds_left(self) -> float:
         if (left := self.deadline - time.perf_counter()) <= 0:
@@ -60,6 +60,8 @@ class Candidate:
     ----------
     guaranteed
         Whether it minimises the squared error, for which the paper bounds the gap on any data.
+    plain
+        Whether it is linear least squares, which the blend keeps to until others prove better.
     obstacle, slowness
         Why it cannot be fitted, and why it is tried only under a time limit. Or None.
     stops_early
@@ -77,6 +79,7 @@ class Candidate:
     slowness: Callable[[Problem, Samples], str | None] = lambda problem, samples: None
     solves_per_sample: int = 0
     stops_early: bool = False
+    plain: bool = False
 
 
 def candidates(samples: Samples) -> list[Candidate]:
@@ -84,7 +87,7 @@ def candidates(samples: Samples) -> list[Candidate]:
     smooth = [{"penalty": penalty} for penalty in SMOOTH_PENALTIES]
     kernels = [{"width": w, "penalty": p} for w in KERNEL_WIDTHS for p in KERNEL_PENALTIES]
     most = MOST_TREES // (1 if samples.per_item else samples.costs.shape[1])
-    rounds = [{"rounds": r} for i, r in enumerate(TREE_ROUNDS) if i < 3 or r <= most]
+    rounds = [{"rounds": r} for i, r in enumerate(TREE_ROUNDS) if i < 4 or r <= most]
     trees = partial(
         Candidate,
         settings=rounds,
@@ -94,9 +97,12 @@ def candidates(samples: Samples) -> list[Candidate]:
         stops_early=True,
     )
     spo = [{"penalty": penalty} for penalty in SPO_PENALTIES]
+    penalties = [{"penalty": penalty} for penalty in ridge.PENALTIES]
+    plain = partial(Candidate, settings=penalties, guaranteed=True, plain=True)
     return [
         Candidate("mean", lambda job, _: [job.samples.constant], [{}], True),
-        Candidate("ridge", _ridge, [{"penalty": p} for p in ridge.PENALTIES], True),
+        plain("ridge", _ridge),
+        *([] if samples.per_item else [plain("one_intercept", _one_intercept)]),
         Candidate(
             "log_link",
             _log_link,
@@ -120,6 +126,10 @@ def _ridge(job: Job, settings: list[Setting]) -> list[Model]:
     return ridge.ridge_path(job.samples, _penalties(settings))
 
 
+def _one_intercept(job: Job, settings: list[Setting]) -> list[Model]:
+    return ridge.one_intercept_path(job.samples, _penalties(settings))
+
+
 def _huber(job: Job, settings: list[Setting]) -> list[Model]:
     return huber_path(job.samples, _penalties(settings))
 
@@ -136,29 +146,23 @@ def _kernel(job: Job, settings: list[Setting]) -> Iterator[Model]:
 
 def _trees(start: str, job: Job, settings: list[Setting]) -> Iterator[Model]:
     run = Boosting(job.samples, STARTS[start](job.samples), TreeSettings(TREE_RATE), job.rng)
-    stages: tuple[Model, ...] = ()
     for setting in settings:
-        first = run.rounds
         while run.rounds < setting["rounds"]:
             job.seconds_left()
             run.grow()
-        stages += (run.trees(first, run.rounds),)
-        yield run.corrected_by(Blend(stages, np.ones(len(stages))))
+        yield run.model() if job.is_final else run.draft(run.rounds)
 
 
 def _spo_plus(job: Job, settings: list[Setting]) -> Iterator[Model]:
     problem, samples = job.problem, job.samples
     view, columns = samples.standardised()
-    # The loss is of the order of the costs' spread times how much the optimal decisions vary, and
-    # each coefficient of the order of that spread.
-    paid = problem.cost_slopes(problem.best(samples.costs))
-    variation = spread_of(paid) * (problem.n_costs if samples.per_item else 1)
+    unit = ridge_unit(problem, samples.costs, per_item=samples.per_item)
     for penalty in _penalties(settings):
         fitted = fit(
             problem,
             columns,
             samples.costs,
-            alpha=penalty * variation / spread_of(samples.costs),
+            alpha=penalty * unit,
             penalty="l2",
             sample_weight=samples.shares,
             tol=SPO_TOLERANCE,

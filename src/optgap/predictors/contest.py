@@ -1,4 +1,4 @@
-"""Cross-validate candidates by the gap, and weight them by their chances of being the best."""
+"""Cross-validate candidates by their errors and their gaps."""
 
 import time
 import warnings
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from scipy.special import huber
 
 from optgap import progress
 from optgap.arguments import Array
@@ -14,24 +15,30 @@ from optgap.errors import SolverError, UnboundedError
 from optgap.predictors.candidates import Candidate, Job, OutOfTime, Setting
 from optgap.predictors.folds import Fold
 from optgap.predictors.models.model import Model
+from optgap.predictors.ridge import tuned_ridge
 from optgap.predictors.samples import Samples
 from optgap.problems.problem import Problem
 
 # Of a time limit, for deciding once on the held-out samples. Every candidate has to do that too.
 DECIDING_SHARE = 0.05
 RESAMPLES, BLOCKS = 2000, 60
-LEAST_WEIGHT, LEAST_GAIN = 0.01, 0.005
+LEAST_GAIN = 0.005
+HUBER_THRESHOLD = 2.0  # in median errors of ridge regression
 LATE = "it does not fit in time_limit"
 
 
 @dataclass
 class Entry:
-    """How a candidate did. `gaps` has one for each judged sample, unless it was `dropped`."""
+    """How a candidate did. Unless it was `dropped`, it has a gap for each judged sample.
+
+    `predicted` holds the predictions for the contest's `rows`.
+    """
 
     candidate: Candidate
     dropped: str | None = None
     model: Model | None = None
     setting: Setting = field(default_factory=dict)
+    predicted: Array | None = None
     gaps: Array | None = None
     seconds: float = 0.0
 
@@ -51,20 +58,23 @@ class Contest:
         self.judged = self._affordable(folds, DECIDING_SHARE * (time_limit or np.inf))
         folds = [Fold(seen, out[np.isin(out, self.judged)]) for seen, out in folds]
         self.folds = [fold for fold in folds if len(fold.held_out)]
+        self.rows = np.concatenate([self.judged[:0], *(fold.held_out for fold in self.folds)])
 
     def run(self, candidate: Candidate, rng: np.random.Generator, *, must: bool) -> Entry:
         """Tune, judge and fit on all samples. A candidate that `must` finish ignores the clock."""
         began, deadline = time.perf_counter(), np.inf if must else self.deadline
         if reason := None if must else self._reason_to_skip(candidate):
             return Entry(candidate, reason)
+        final = Job(self.problem, self.samples, rng, deadline, is_final=True)
         if not self.folds:
-            [model] = candidate.fit(Job(self.problem, self.samples, rng, deadline), [{}])
+            [model] = candidate.fit(final, [{}])
             return Entry(candidate, model=model)
         try:
             setting, models = self._tune(candidate, rng, deadline)
-            gaps = self._gaps(models)
-            [model] = candidate.fit(Job(self.problem, self.samples, rng, deadline), [setting])
-            entry = Entry(candidate, None, model, setting, gaps)
+            predicted = self._predictions(models)
+            gaps = self.gaps(predicted)
+            [model] = candidate.fit(final, [setting])
+            entry = Entry(candidate, None, model, setting, predicted, gaps)
         except OutOfTime:
             entry = Entry(candidate, LATE)
         except UnboundedError:
@@ -79,16 +89,21 @@ class Contest:
         entry.seconds = time.perf_counter() - began
         return entry
 
-    def resampled_gaps(self, gaps: Array) -> Array:
-        """Bootstrap mean gaps: (candidates, judged samples) -> (candidates, resamples).
+    def resampled(self, values: Array) -> Array:
+        """Bootstrap means: (candidates, judged samples) -> (candidates, resamples).
 
         Runs of consecutive samples are drawn together, since rows in time order are alike.
         """
-        shares, n_blocks = self.samples.shares[self.judged], min(BLOCKS, len(self.judged))
-        starts = np.arange(n_blocks) * len(shares) // n_blocks
-        uses = self.rng.multinomial(n_blocks, np.full(n_blocks, 1 / n_blocks), RESAMPLES).T
-        totals = np.add.reduceat(gaps * shares, starts, axis=1) @ uses
+        shares, uses = self.samples.shares[self.judged], self._uses
+        starts = np.arange(len(uses)) * len(shares) // len(uses)
+        totals = np.add.reduceat(values * shares, starts, axis=1) @ uses
         return totals / (np.add.reduceat(shares, starts) @ uses)
+
+    @cached_property
+    def _uses(self) -> Array:
+        """How often each resample has each run."""
+        n_blocks = min(BLOCKS, len(self.judged))
+        return self.rng.multinomial(n_blocks, np.full(n_blocks, 1 / n_blocks), RESAMPLES).T
 
     def _affordable(self, folds: list[Fold], seconds: float) -> Array:
         """The held-out samples, or as many random ones as the problem solves in this time."""
@@ -117,9 +132,7 @@ class Contest:
         if self.deadline == np.inf and (reason := candidate.slowness(self.problem, self.samples)):
             return f"{reason}, so it is tried only under a time_limit"
         solves = len(self.judged) + candidate.solves_per_sample * len(self.samples)
-        return (
-            LATE if solves * self.seconds_per_solve > self.deadline - time.perf_counter() else None
-        )
+        return None if self.has_time_for(solves) else LATE
 
     def _tune(
         self, candidate: Candidate, rng: np.random.Generator, deadline: float
@@ -149,16 +162,13 @@ class Contest:
         return best
 
     def _held_out_loss(self, candidate: Candidate, models: list[Model]) -> float:
-        """The gap, or else how far the errors shift the optimal decisions' objectives apart.
-
-        The second is less noisy than the gap, and needs no solve.
-        """
+        """The gap, or else Huber's loss of the errors, which is less noisy and needs no solve."""
+        predicted = self._predictions(models)
         if not candidate.solves_per_sample:
-            rows, predicted = self._predictions(models)
-            losses = np.linalg.norm((predicted - self.samples.costs[rows]) @ self.relevant, axis=1)
-            return float(self.samples.shares[rows] @ losses)
+            sizes = np.linalg.norm(self.errors(predicted), axis=1)
+            return float(self.samples.shares[self.rows] @ huber(1, sizes / self.threshold))
         try:
-            return float(self.samples.shares[self.judged] @ self._gaps(models))
+            return float(self.samples.shares[self.judged] @ self.gaps(predicted))
         except UnboundedError:
             return np.inf
 
@@ -170,20 +180,36 @@ class Contest:
         # Where they are all the same, any error might come to matter.
         return axes.T * spreads if spreads[0] > 1e-9 * np.abs(paid).max() else np.eye(paid.shape[1])
 
-    def _predictions(self, models: list[Model]) -> tuple[Array, Array]:
-        """The held-out rows of all folds, and what the model of its fold predicts for each."""
-        rows = [fold.held_out for fold in self.folds]
-        pairs = zip(models, rows, strict=True)
-        predicted = np.concatenate([model.predict(self.samples.features[r]) for model, r in pairs])
-        if not np.isfinite(predicted).all():
-            raise SolverError("it predicts costs that are not finite")
-        return np.concatenate(rows), predicted
+    @cached_property
+    def threshold(self) -> float:
+        """The size of error up to which its square counts, so that the mean cost does best."""
+        fitted = tuned_ridge(self.samples).predict(self.samples.features[self.rows])
+        sizes = np.linalg.norm(self.errors(fitted), axis=1)
+        # Where the fit is exact, only rounding is left.
+        least = 1e-6 * self.samples.size(self.samples.costs @ self.relevant)
+        return max(HUBER_THRESHOLD * float(np.median(sizes)), least)
 
-    def _gaps(self, models: list[Model]) -> Array:
-        """For each judged sample, the mean over the folds that hold it out."""
-        rows, predicted = self._predictions(models)
-        totals = np.bincount(rows, self.problem.gap(predicted, self.samples.costs[rows]))
-        return totals[self.judged] / np.bincount(rows)[self.judged]
+    def errors(self, predicted: Array) -> Array:
+        """How far predictions for `rows` shift the optimal decisions' objectives apart."""
+        return (predicted - self.samples.costs[self.rows]) @ self.relevant
+
+    def gaps(self, predicted: Array) -> Array:
+        return self.by_sample(self.problem.gap(predicted, self.samples.costs[self.rows]))
+
+    def by_sample(self, values: Array) -> Array:
+        """From a value for each of `rows` to each judged sample's mean over its folds."""
+        return np.bincount(self.rows, values)[self.judged] / np.bincount(self.rows)[self.judged]
+
+    def has_time_for(self, solves: int) -> bool:
+        return solves * self.seconds_per_solve <= self.deadline - time.perf_counter()
+
+    def _predictions(self, models: list[Model]) -> Array:
+        """For each of `rows`, what the model of its fold predicts."""
+        pairs = zip(models, self.folds, strict=True)
+        parts = [model.predict(self.samples.features[fold.held_out]) for model, fold in pairs]
+        if not np.isfinite(predicted := np.concatenate(parts)).all():
+            raise SolverError("it predicts costs that are not finite")
+        return predicted
 
 
 def _timed(candidate: Candidate, job: Job) -> Iterator[Model]:
@@ -191,12 +217,3 @@ def _timed(candidate: Candidate, job: Job) -> Iterator[Model]:
     for model in candidate.fit(job, candidate.settings):
         yield model
         job.seconds_left()
-
-
-def chances(resampled: Array) -> Array:
-    """How often each candidate has the least gap. Ties share, and tiny chances count as none."""
-    least = resampled.min(axis=0)
-    wins = resampled <= least + 1e-9 * resampled.mean(axis=0)
-    weights = (wins / wins.sum(axis=0)).mean(axis=1)
-    weights[weights < LEAST_WEIGHT] = 0
-    return weights / weights.sum()

@@ -11,7 +11,7 @@ from optgap.errors import UnboundedError
 from optgap.losses.loss import Loss, checked
 from optgap.predictors.boosting import Boosting, TreeSettings
 from optgap.predictors.folds import Fold
-from optgap.predictors.models.model import Model, levels
+from optgap.predictors.models.model import Model
 from optgap.predictors.samples import Samples
 from optgap.problems.problem import Problem
 
@@ -43,25 +43,20 @@ class Growth:
         pairs = zip(self.parts, starts, strict=True)
         runs = [Boosting(part, start, self.settings, self.rng) for part, start in pairs]
         gradients = [self._gradient(loss, part) for part in self.parts]
-        features = [self.samples.features[rows] for rows in self.held_out]
-        predicted = [run.start.predict(rows) for run, rows in zip(runs, features, strict=True)]
-        scales = [levels(first, run.growth) for run, first in zip(runs, predicted, strict=True)]
-        least, best, done = self._gap(predicted), 0, 0
+        least, best, done = self._gap(starts), 0, 0
         while done < min(most, best + PATIENCE * STAGE):
             size = min(STAGE, most - done)
             try:
-                for i, run in enumerate(runs):
+                for run, gradient in zip(runs, gradients, strict=True):
                     for _ in range(size):
-                        run.grow(gradients[i])
-                    added = run.trees(done, done + size).predict(run.view.predict(features[i]))
-                    predicted[i] = predicted[i] + scales[i] * added
+                        run.grow(gradient)
             except UnboundedError:  # the loss led to costs with no optimum
                 break
             done += size
-            if (gap := self._gap(predicted)) < least:
+            if (gap := self._gap([run.draft(done) for run in runs])) < least:
                 least, best = gap, done
             progress.step(note=f"held-out gap {least:.6g}")
-        return least, best, [run.model(best) for run in runs]
+        return least, best, [run.draft(best) for run in runs]
 
     def on_all(self, loss: Loss | None, start: Model, rounds: int) -> Model:
         if not rounds:
@@ -71,7 +66,7 @@ class Growth:
         with suppress(UnboundedError):
             for _ in range(rounds):
                 run.grow(gradient)
-        return run.model(run.rounds)
+        return run.model()
 
     def _gradient(self, loss: Loss | None, samples: Samples) -> Callable[[Array], Array] | None:
         if loss is None:
@@ -80,7 +75,9 @@ class Growth:
         ready = loss.prepared(problem, costs, self.rng)
         return lambda d: checked(ready, "gradient", ready.gradient(problem, d, costs), costs.shape)
 
-    def _gap(self, predicted: list[Array]) -> float:
+    def _gap(self, models: list[Model]) -> float:
+        pairs = zip(models, self.held_out, strict=True)
+        predicted = [model.predict(self.samples.features[rows]) for model, rows in pairs]
         rows = np.concatenate(self.held_out)
         try:
             gaps = self.problem.gap(np.concatenate(predicted), self.samples.costs[rows])

@@ -1,29 +1,31 @@
 """Ridge regression for many penalties at once, on the features or on a kernel of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from optgap.arguments import Array
 from optgap.predictors.models.features import RadialBasis, Scaling
-from optgap.predictors.models.model import Affine, Chain, Model
+from optgap.predictors.models.model import Affine, Chain, Corrected, Model, levels
 from optgap.predictors.samples import Samples
 
 PENALTIES = tuple(np.geomspace(10, 1e-6, 15).tolist())
 CENTRES_PER_SAMPLE, CENTRES_PER_ITEM = 256, 128
-KERNEL_SLOPE = 0.3  # the linear part's size beside the kernel's
 
 
 class Ridge:
     """The least mean squared error of a cost, plus a penalty times its squared coefficients.
 
-    Each cost has a free intercept. One decomposition serves all penalties.
+    Each cost has a free intercept, or with `one_intercept`, the mean of all costs. One
+    decomposition serves all penalties.
     """
 
-    def __init__(self, columns: Array, samples: Samples) -> None:
+    def __init__(self, columns: Array, samples: Samples, *, one_intercept: bool = False) -> None:
         self.samples, self.means = samples, samples.mean(columns)
         self.mean_costs = samples.mean(samples.costs)
+        if one_intercept:
+            self.means[:], self.mean_costs[:] = 0, self.mean_costs.mean()
         n_rows = columns.size // columns.shape[-1]
         roots = np.sqrt(np.repeat(samples.shares, n_rows // len(samples)) / n_rows)[:, None]
         rows = (columns - self.means).reshape(n_rows, -1) * roots
@@ -58,6 +60,14 @@ def ridge_path(samples: Samples, penalties: Sequence[float]) -> list[Model]:
     return [Chain((view, ridge.fit(penalty))) for penalty in penalties]
 
 
+def one_intercept_path(samples: Samples, penalties: Sequence[float]) -> list[Model]:
+    """For features per sample, and costs that differ only as far as the features are not zero."""
+    sizes = np.sqrt(samples.mean(np.square(samples.features)))
+    view = Scaling(np.zeros_like(sizes), np.where(sizes > 0, sizes, 1))
+    ridge = Ridge(view.predict(samples.features), samples, one_intercept=True)
+    return [Chain((view, ridge.fit(penalty))) for penalty in penalties]
+
+
 def tuned_ridge(samples: Samples) -> Model:
     view, columns = samples.standardised(*samples.contrasts())
     ridge = Ridge(columns, samples)
@@ -67,10 +77,15 @@ def tuned_ridge(samples: Samples) -> Model:
 def kernel_path(
     samples: Samples, width: float, penalties: Sequence[float], rng: np.random.Generator
 ) -> list[Model]:
-    """A linear plus a Gaussian kernel, on a random choice of the rows (Nystroem's method).
+    """Correct ridge regression by a Gaussian kernel, on some of the rows (Nystroem's method).
 
-    `width` is the kernel's, as a multiple of the standardised features' typical length.
+    Far from the data the correction fades, and the linear model is left. `width` is the kernel's,
+    as a multiple of the standardised features' typical length.
     """
+    start = tuned_ridge(samples)
+    first = start.predict(samples.features)
+    growth = samples.growth(first)
+    residuals = replace(samples, costs=(samples.costs - first) / levels(first, growth))
     view, columns = samples.standardised(*samples.context())
     k = columns.shape[-1]
     narrowing = Scaling(np.zeros(k), np.full(k, width * np.sqrt(k)))
@@ -80,6 +95,7 @@ def kernel_path(
     # In these coordinates, the kernel's norm is the sum of the squared coefficients.
     sizes, axes = np.linalg.eigh(basis.predict(basis.centres)[:, k:])
     kept = sizes > 1e-8 * sizes[-1]
-    back = block_diag(KERNEL_SLOPE * width * np.eye(k), axes[:, kept] / np.sqrt(sizes[kept]))
-    ridge = Ridge((basis.predict(rows) @ back).reshape(*columns.shape[:-1], -1), samples)
-    return [Chain((view, narrowing, basis, ridge.fit(penalty, back))) for penalty in penalties]
+    back = np.vstack([np.zeros((k, kept.sum())), axes[:, kept] / np.sqrt(sizes[kept])])
+    ridge = Ridge((basis.predict(rows) @ back).reshape(*columns.shape[:-1], -1), residuals)
+    corrections = (Chain((view, narrowing, basis, ridge.fit(p, back))) for p in penalties)
+    return [Corrected(start, correction, growth) for correction in corrections]

@@ -48,6 +48,14 @@ class Samples:
         """Whether each cost keeps to one side of zero, but for a few small exceptions."""
         return bool(_keeps_sign(self.costs).all())
 
+    def size(self, values: Array) -> float:
+        """Their root mean square, or 1 if that is zero."""
+        return float(np.sqrt(self.mean(np.square(values)).mean())) or 1.0
+
+    def growth(self, predicted: Array) -> Array:
+        """For a `Corrected` model that starts from this prediction."""
+        return np.array(1 / self.size(self.costs - predicted) if self.has_signs else 0.0)
+
     def standardised(self, *steps: Model) -> tuple[Chain, Array]:
         """The steps, then a scaling to mean 0 and variance 1, and the features that this gives."""
         features = Chain(steps).predict(self.features)

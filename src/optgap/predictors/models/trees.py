@@ -21,6 +21,12 @@ class Nodes(NamedTuple):
     value: Array
 
 
+def single_rows(features: Array) -> Array:
+    """A row for each sample or item, in the single precision that both libraries split on."""
+    most = np.finfo(np.float32).max
+    return features.reshape(-1, features.shape[-1]).clip(-most, most).astype(np.float32, "C")
+
+
 @dataclass(frozen=True)
 class Trees(Model):
     """The splits and the leaves of all trees, in one list each.
@@ -101,8 +107,7 @@ class Trees(Model):
 
         if self.split_features.max(initial=0) >= features.shape[-1]:
             raise ValueError(f"the trees need more than {features.shape[-1]} features")
-        most = np.finfo(np.float32).max
-        rows = features.reshape(-1, features.shape[-1]).clip(-most, most).astype(np.float32, "C")
+        rows = single_rows(features)
         totals = np.zeros((len(rows), self.firsts.max() + self.leaves.shape[1]))
         splits = self.split_features.astype(int), self.thresholds.astype(float)
         children, leaves = self.children.reshape(-1, 2).astype(int), self.leaves.astype(float)
