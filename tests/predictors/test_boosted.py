@@ -8,7 +8,7 @@ from sklearn.model_selection import TimeSeriesSplit
 
 from optgap import BoostedPredictor, FractionalKnapsack, LinearPredictor, Simplex, load
 from optgap.losses.catalogue import loss_named
-from optgap.predictors.boosting import TreeSettings
+from optgap.predictors.boosting import Boosting, TreeSettings
 from optgap.predictors.early_stopping import Growth
 from optgap.predictors.models.trees import Trees
 from optgap.predictors.samples import Samples
@@ -100,3 +100,15 @@ def test_it_follows_a_level_beyond_those_it_saw():
 def test_bad_settings(setting):
     with pytest.raises(ValueError, match=next(iter(setting))):
         BoostedPredictor(Simplex(3), **setting).fit(*bumps(20))
+
+
+@pytest.mark.parametrize("shape", [(80, 2), (80, 3, 2)])
+def test_the_saved_trees_predict_as_xgboost_does(shape):
+    rng = np.random.default_rng(0)
+    samples = Samples.of(rng.normal(size=shape), rng.normal(size=(80, 3)), np.ones(80))
+    run, features = Boosting(samples, samples.constant, TreeSettings(), rng), rng.normal(size=shape)
+    for _ in range(5):
+        run.grow()
+    saved = run.model().predict(features)
+    run.grow()
+    np.testing.assert_allclose(run.draft(5).predict(features), saved, atol=1e-6)

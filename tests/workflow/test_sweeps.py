@@ -115,7 +115,7 @@ def test_only_the_instances_with_a_milp_count_towards_its_budget(here, monkeypat
 
 def test_a_run_says_what_it_understood_and_that_it_will_take_hours(here, monkeypatch):
     monkeypatch.setattr(MulticlassStudy, "understood", lambda self: ["It maximises."])
-    monkeypatch.setattr(MulticlassStudy, "fit_seconds", lambda self, method: 1800)
+    monkeypatch.setattr(MulticlassStudy, "fit_seconds", lambda self, method, cell: 1800)
     assert summary(agenda_of(small()))[1] == "It maximises."
     assert not warnings_of(small(instances=1))
     assert "up to 1.5 core-hours, MILPs apart, of which ls in multiclass" in warnings_of(small())[0]

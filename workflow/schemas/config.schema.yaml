@@ -1,5 +1,151 @@
 # Written by `python -m optgap.sweep.reference`.
 $defs:
+  Battery:
+    additionalProperties: false
+    properties:
+      split:
+        anyOf:
+        - enum:
+          - time
+          - shuffled
+          type: string
+        - items:
+            enum:
+            - time
+            - shuffled
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - time
+        description: '`time` tests on later days. `shuffled` is the published split,
+          anew for each instance.'
+        title: Split
+      n:
+        anyOf:
+        - minimum: 10
+          type: integer
+          maximum: 550
+        - items:
+            minimum: 10
+            type: integer
+            maximum: 550
+          minItems: 1
+          type: array
+        default:
+        - 550
+        description: 'Training days: the last n of the first 550.'
+        title: N
+    title: Battery
+    type: object
+  BenchmarkStudy:
+    additionalProperties: false
+    properties:
+      methods:
+        anyOf:
+        - type: string
+        - items:
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - mean
+        - ls
+        - spo_plus
+        - pg
+        - fenchel_young
+        - blackbox
+        - contrastive
+        - ranking
+        - boosted
+        - auto
+        description: The methods to compare. Those that the top-level `methods` defines
+          join them.
+        title: Methods
+      instances:
+        default: 8
+        description: Data sets per task. A series that is split by time is just one.
+        minimum: 1
+        title: Instances
+        type: integer
+      solver:
+        anyOf:
+        - enum:
+          - auto
+          - highs
+          - pyomo-highs
+          - pyomo-gurobi
+          type: string
+        - type: 'null'
+        default: null
+        description: Overrides the top-level `solver` for this study.
+        title: Solver
+      tasks:
+        $ref: '#/$defs/Suite'
+        description: 'The families of tasks to run. By default all. Give one `{}`
+          for its default settings, and
+
+          `null` to leave it out.'
+      test_size:
+        default: 2000
+        description: Test samples of a simulated task.
+        minimum: 1
+        title: Test Size
+        type: integer
+      tuning_folds:
+        default: 3
+        description: Folds of the training rows, for choosing each method's settings.
+        minimum: 2
+        title: Tuning Folds
+        type: integer
+        maximum: 9
+    title: BenchmarkStudy
+    type: object
+  Classes:
+    additionalProperties: false
+    properties:
+      n:
+        anyOf:
+        - minimum: 10
+          type: integer
+        - items:
+            minimum: 10
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 100
+        - 1000
+        description: Training samples.
+        title: N
+      m:
+        anyOf:
+        - minimum: 2
+          type: integer
+        - items:
+            minimum: 2
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 4
+        description: Classes.
+        title: M
+      k:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 4
+        description: Features.
+        title: K
+    title: Classes
+    type: object
   CustomStudy:
     additionalProperties: false
     properties:
@@ -251,6 +397,82 @@ $defs:
         title: Units
     title: Factors
     type: object
+  FractionalKnapsacks:
+    additionalProperties: false
+    properties:
+      n:
+        anyOf:
+        - minimum: 10
+          type: integer
+        - items:
+            minimum: 10
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 100
+        - 1000
+        description: Training samples.
+        title: N
+      degree:
+        anyOf:
+        - minimum: 1
+          type: integer
+          maximum: 20
+        - items:
+            minimum: 1
+            type: integer
+            maximum: 20
+          minItems: 1
+          type: array
+        default:
+        - 1
+        - 5
+        description: The power in the values' model.
+        title: Degree
+      noise:
+        anyOf:
+        - maximum: 1
+          minimum: 0
+          type: number
+        - items:
+            maximum: 1
+            minimum: 0
+            type: number
+          minItems: 1
+          type: array
+        default:
+        - 0.1
+        description: The half-width of the multiplicative noise.
+        title: Noise
+      m:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 10
+        description: Items.
+        title: M
+      k:
+        anyOf:
+        - minimum: 2
+          type: integer
+        - items:
+            minimum: 2
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 5
+        description: Features, the constant one included.
+        title: K
+    title: FractionalKnapsacks
+    type: object
   GuaranteesStudy:
     additionalProperties: false
     properties:
@@ -339,6 +561,59 @@ $defs:
         type: integer
         maximum: 200
     title: GuaranteesStudy
+    type: object
+  IconKnapsacks:
+    additionalProperties: false
+    properties:
+      split:
+        anyOf:
+        - enum:
+          - time
+          - shuffled
+          type: string
+        - items:
+            enum:
+            - time
+            - shuffled
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - time
+        description: '`time` tests on later days. `shuffled` is the published split,
+          anew for each instance.'
+        title: Split
+      n:
+        anyOf:
+        - minimum: 10
+          type: integer
+          maximum: 550
+        - items:
+            minimum: 10
+            type: integer
+            maximum: 550
+          minItems: 1
+          type: array
+        default:
+        - 550
+        description: 'Training days: the last n of the first 550.'
+        title: N
+      capacity:
+        anyOf:
+        - minimum: 7
+          type: integer
+        - items:
+            minimum: 7
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 60
+        - 120
+        - 180
+        description: The 48 items weigh 240 in all.
+        title: Capacity
+    title: IconKnapsacks
     type: object
   KnapsackStudy:
     additionalProperties: false
@@ -757,6 +1032,85 @@ $defs:
         title: Colour
     title: OwnMethod
     type: object
+  Paths:
+    additionalProperties: false
+    properties:
+      n:
+        anyOf:
+        - minimum: 10
+          type: integer
+        - items:
+            minimum: 10
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 100
+        - 1000
+        description: Training samples.
+        title: N
+      degree:
+        anyOf:
+        - minimum: 1
+          type: integer
+          maximum: 20
+        - items:
+            minimum: 1
+            type: integer
+            maximum: 20
+          minItems: 1
+          type: array
+        default:
+        - 1
+        - 4
+        description: The power in the costs' model. At 1, a linear predictor is well
+          specified.
+        title: Degree
+      noise:
+        anyOf:
+        - maximum: 1
+          minimum: 0
+          type: number
+        - items:
+            maximum: 1
+            minimum: 0
+            type: number
+          minItems: 1
+          type: array
+        default:
+        - 0.5
+        description: The half-width of the multiplicative noise.
+        title: Noise
+      k:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 5
+        description: Features.
+        title: K
+      side:
+        anyOf:
+        - minimum: 2
+          type: integer
+          maximum: 50
+        - items:
+            minimum: 2
+            type: integer
+            maximum: 50
+          minItems: 1
+          type: array
+        default:
+        - 5
+        description: Nodes along each side of the grid.
+        title: Side
+    title: Paths
+    type: object
   PortfolioStudy:
     additionalProperties: false
     properties:
@@ -893,6 +1247,43 @@ $defs:
         $ref: '#/$defs/Factors'
         description: Where the factors come from. All but RF are features.
     title: PortfolioStudy
+    type: object
+  Portfolios:
+    additionalProperties: false
+    properties:
+      m:
+        anyOf:
+        - minimum: 2
+          type: integer
+          maximum: 400
+        - items:
+            minimum: 2
+            type: integer
+            maximum: 400
+          minItems: 1
+          type: array
+        default:
+        - 10
+        - 30
+        description: Stocks, drawn at random.
+        title: M
+      n:
+        anyOf:
+        - minimum: 10
+          type: integer
+          maximum: 1000
+        - items:
+            minimum: 10
+            type: integer
+            maximum: 1000
+          minItems: 1
+          type: array
+        default:
+        - 200
+        description: Training days, from a random start. The next 100 days are the
+          test.
+        title: N
+    title: Portfolios
     type: object
   Prices:
     additionalProperties: false
@@ -1142,6 +1533,59 @@ $defs:
         title: Cities
     title: ProblemSettings
     type: object
+  Schedules:
+    additionalProperties: false
+    properties:
+      split:
+        anyOf:
+        - enum:
+          - time
+          - shuffled
+          type: string
+        - items:
+            enum:
+            - time
+            - shuffled
+            type: string
+          minItems: 1
+          type: array
+        default:
+        - time
+        description: '`time` tests on later days. `shuffled` is the published split,
+          anew for each instance.'
+        title: Split
+      n:
+        anyOf:
+        - minimum: 10
+          type: integer
+          maximum: 550
+        - items:
+            minimum: 10
+            type: integer
+            maximum: 550
+          minItems: 1
+          type: array
+        default:
+        - 550
+        description: 'Training days: the last n of the first 550.'
+        title: N
+      number:
+        anyOf:
+        - minimum: 1
+          type: integer
+          maximum: 3
+        - items:
+            minimum: 1
+            type: integer
+            maximum: 3
+          minItems: 1
+          type: array
+        default:
+        - 1
+        description: Which of the three published instances.
+        title: Number
+    title: Schedules
+    type: object
   SeriesSettings:
     additionalProperties: false
     properties:
@@ -1328,6 +1772,234 @@ $defs:
         title: Test Size
     title: ShortestPathStudy
     type: object
+  Suite:
+    additionalProperties: false
+    properties:
+      shortest_path:
+        anyOf:
+        - $ref: '#/$defs/Paths'
+        - type: 'null'
+        default: null
+        description: Elmachtoub and Grigas's grid.
+      knapsack_2d:
+        anyOf:
+        - $ref: '#/$defs/TwoResourceKnapsacks'
+        - type: 'null'
+        default: null
+        description: Tang and Khalil's 0/1 knapsack with two resources.
+      tour:
+        anyOf:
+        - $ref: '#/$defs/Tours'
+        - type: 'null'
+        default: null
+        description: Their travelling salesman.
+      knapsack:
+        anyOf:
+        - $ref: '#/$defs/FractionalKnapsacks'
+        - type: 'null'
+        default: null
+        description: The paper's fractional knapsack.
+      multiclass:
+        anyOf:
+        - $ref: '#/$defs/Classes'
+        - type: 'null'
+        default: null
+        description: The paper's classification. Here the predictors have an intercept.
+      portfolio:
+        anyOf:
+        - $ref: '#/$defs/Portfolios'
+        - type: 'null'
+        default: null
+        description: The paper's portfolio, on the snapshot of stock prices.
+      icon_knapsack:
+        anyOf:
+        - $ref: '#/$defs/IconKnapsacks'
+        - type: 'null'
+        default: null
+        description: Mandi et al.'s knapsack of half hours, on the ICON data.
+      battery:
+        anyOf:
+        - $ref: '#/$defs/Battery'
+        - type: 'null'
+        default: null
+        description: A battery that trades on the ICON prices.
+      schedule:
+        anyOf:
+        - $ref: '#/$defs/Schedules'
+        - type: 'null'
+        default: null
+        description: The ICON machine schedules, on the same prices.
+    title: Suite
+    type: object
+  Tours:
+    additionalProperties: false
+    properties:
+      n:
+        anyOf:
+        - minimum: 10
+          type: integer
+        - items:
+            minimum: 10
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 100
+        - 1000
+        description: Training samples.
+        title: N
+      degree:
+        anyOf:
+        - minimum: 1
+          type: integer
+          maximum: 20
+        - items:
+            minimum: 1
+            type: integer
+            maximum: 20
+          minItems: 1
+          type: array
+        default:
+        - 1
+        - 4
+        description: The power in the costs' model. At 1, a linear predictor is well
+          specified.
+        title: Degree
+      noise:
+        anyOf:
+        - maximum: 1
+          minimum: 0
+          type: number
+        - items:
+            maximum: 1
+            minimum: 0
+            type: number
+          minItems: 1
+          type: array
+        default:
+        - 0.5
+        description: The half-width of the multiplicative noise.
+        title: Noise
+      k:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 5
+        description: Features.
+        title: K
+      cities:
+        anyOf:
+        - minimum: 4
+          type: integer
+          maximum: 100
+        - items:
+            minimum: 4
+            type: integer
+            maximum: 100
+          minItems: 1
+          type: array
+        default:
+        - 10
+        description: On each tour.
+        title: Cities
+    title: Tours
+    type: object
+  TwoResourceKnapsacks:
+    additionalProperties: false
+    properties:
+      n:
+        anyOf:
+        - minimum: 10
+          type: integer
+        - items:
+            minimum: 10
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 100
+        - 1000
+        description: Training samples.
+        title: N
+      degree:
+        anyOf:
+        - minimum: 1
+          type: integer
+          maximum: 20
+        - items:
+            minimum: 1
+            type: integer
+            maximum: 20
+          minItems: 1
+          type: array
+        default:
+        - 1
+        - 4
+        description: The power in the costs' model. At 1, a linear predictor is well
+          specified.
+        title: Degree
+      noise:
+        anyOf:
+        - maximum: 1
+          minimum: 0
+          type: number
+        - items:
+            maximum: 1
+            minimum: 0
+            type: number
+          minItems: 1
+          type: array
+        default:
+        - 0.5
+        description: The half-width of the multiplicative noise.
+        title: Noise
+      k:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 5
+        description: Features.
+        title: K
+      m:
+        anyOf:
+        - minimum: 1
+          type: integer
+        - items:
+            minimum: 1
+            type: integer
+          minItems: 1
+          type: array
+        default:
+        - 32
+        description: Items, which use 3 to 8 of each resource.
+        title: M
+      capacity:
+        anyOf:
+        - minimum: 8
+          type: number
+        - items:
+            minimum: 8
+            type: number
+          minItems: 1
+          type: array
+        default:
+        - 20
+        description: Of each resource.
+        title: Capacity
+    title: TwoResourceKnapsacks
+    type: object
 additionalProperties: false
 properties:
   name:
@@ -1346,6 +2018,7 @@ properties:
   studies:
     anyOf:
     - enum:
+      - benchmark
       - custom
       - guarantees
       - knapsack
@@ -1355,6 +2028,7 @@ properties:
       type: string
     - items:
         enum:
+        - benchmark
         - custom
         - guarantees
         - knapsack
@@ -1402,6 +2076,11 @@ properties:
       maxLength: 40
     title: Methods
     type: object
+  benchmark:
+    anyOf:
+    - $ref: '#/$defs/BenchmarkStudy'
+    - type: 'null'
+    default: null
   custom:
     anyOf:
     - $ref: '#/$defs/CustomStudy'

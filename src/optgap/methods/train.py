@@ -1,5 +1,6 @@
 """Tune and train one method. Every study does it through `train`."""
 
+import importlib
 import json
 import time
 from dataclasses import dataclass
@@ -51,6 +52,8 @@ class Trained:
 
 def train(contender: Contender, task: Task, features: Array, costs: Array) -> Trained:
     """Choose the settings of least held-out gap among these rows, and then fit on all of them."""
+    if contender.grid:
+        importlib.import_module("sklearn.model_selection")  # slow, and no part of a fit's time
     began = time.perf_counter()
     chosen = _tune(contender, task, features, costs) if contender.grid else {}
     estimator = _fit(contender, task, chosen, features, costs)

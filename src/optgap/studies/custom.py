@@ -101,8 +101,8 @@ class CustomStudy(Inputs, Study):
         warnings = [f"Warning: {warning}" for warning in self._reading.warnings]
         return [*understood(self._reading, self), f"Tests on {tested}{blocks}.", *warnings]
 
-    def fit_seconds(self, method: Contender) -> float:
-        return rough_seconds(method, self.cells()[-1], self._reading.problem, self._reading.history)
+    def fit_seconds(self, method: Contender, cell: Cell) -> float:
+        return rough_seconds(method, cell, self._reading.problem, self._reading.history)
 
     def data(self, cell: Cell) -> dict[str, Step]:
         arguments = self.model_dump(include=set(Inputs.model_fields) - {"table"})

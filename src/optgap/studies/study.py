@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from optgap.arguments import Array
 from optgap.data.streams import Streams
@@ -74,6 +74,9 @@ class Study(Settings):
     predictor or a method keeps the drawn instances.
     """
 
+    # Whether each method that the config defines takes part, even if `methods` does not list it.
+    is_open_to_all: ClassVar[bool] = False
+
     methods: Several[str]
     instances: Count
     solver: Solver | None = None
@@ -96,6 +99,10 @@ class Study(Settings):
     def data(self, cell: Cell) -> dict[str, Step]:
         """The steps whose output a cell needs."""
         return {}
+
+    def instances_of(self, cell: Cell) -> int:
+        """A cell whose instances would all be the same may have fewer."""
+        return self.instances
 
     def options(self, method: str) -> list[Cell]:
         """The combinations of settings that only this method has."""
@@ -130,8 +137,8 @@ class Study(Settings):
         size = method.built_in and method.built_in.program_size
         return [size(*self.largest_training())] if size else []
 
-    def fit_seconds(self, method: Contender) -> float:
-        """Roughly how long one instance of the largest cell takes, MILPs apart. 0 is unknown."""
+    def fit_seconds(self, method: Contender, cell: Cell) -> float:
+        """Roughly how long one instance takes, MILPs apart. 0 is unknown."""
         return 0.0
 
     def understood(self) -> list[str]:

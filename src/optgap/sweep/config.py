@@ -79,7 +79,8 @@ def _check_method_lists(config: Run) -> None:
         raise ConfigError(f"methods.{taken[0]}: a built-in method has this name. Choose another")
     known = [*METHODS, *config.methods]
     for name, study in config.chosen().items():
-        study.methods = sorted({one if one in known else one.lower() for one in study.methods})
+        listed = [*study.methods, *(config.methods if study.is_open_to_all else ())]
+        study.methods = sorted({one if one in known else one.lower() for one in listed})
         if unknown := [method for method in study.methods if method not in known]:
             raise ConfigError(
                 f"{name}.methods: should be one of {', '.join(known)} (got {unknown[0]!r}). "

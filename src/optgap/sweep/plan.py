@@ -1,7 +1,8 @@
 """The data steps and batches that a config asks for, and the folder that each one fills."""
 
+import itertools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import cache
@@ -35,10 +36,10 @@ class Pace:
     milp_instances: int
 
     @classmethod
-    def of(cls, study: Study, method: Contender) -> "Pace":
+    def of(cls, study: Study, method: Contender, cell: Cell) -> "Pace":
         seconds = study.milp_seconds(method)
         with_milp = min(study.milp_instances(method), study.instances) if seconds else 0
-        return cls(study.fit_seconds(method), seconds if with_milp else 0.0, with_milp)
+        return cls(study.fit_seconds(method, cell), seconds if with_milp else 0.0, with_milp)
 
     def milps(self, first: int, stop: int) -> int:
         return max(min(stop, self.milp_instances) - first, 0)
@@ -102,7 +103,7 @@ class Plan:
         code = (STUDIES[name], Batch.__module__)
         drawing = meaning_of(self._reach(code, TRAINING))
         methods = [
-            (method, Pace.of(study, method), self._add_sources(*code, *modules_of(method)))
+            (method, self._add_sources(*code, *modules_of(method)))
             for method in self.config.contenders(study)
         ]
         self.batches[name] = [
@@ -144,21 +145,22 @@ class Plan:
         return folder
 
     def _cell(
-        self, name: str, cell: Cell, drawing: str, methods: list[tuple[Contender, Pace, str]]
+        self, name: str, cell: Cell, drawing: str, methods: list[tuple[Contender, str]]
     ) -> Iterator[PlannedBatch]:
         study: Study = getattr(self.config, name)
         data = {key: self._add_step(step) for key, step in study.data(cell).items()}
         seed, prepared_by = self.config.seed, [_made_by(folder) for folder in data.values()]
         what = digest(name, seed, cell, [self.steps[folder].settings for folder in data.values()])
         drawn = f"{self.root}/instances/{name}/{digest(what, drawing, prepared_by)}"
-        for method, pace, sources in methods:
+        for method, sources in methods:
+            pace = Pace.of(study, method, cell)
             how = {key: value for key, value in asdict(method).items() if value}
             parent = f"{self.root}/{'milps' if pace.milp_instances else 'fits'}/{name}"
             series = BatchName(method.name, digest(what, how), digest(sources, prepared_by), 0, 0)
             alike = self._stored(parent).get(series.settings, [])
             own = {(one.first, one.stop) for one in alike if one.code == series.code}
             others = [one for one in alike if one.code != series.code]
-            for first, stop in _ranges(own, study.instances, pace, self.config.batch_size):
+            for first, stop in _ranges(own, study.instances_of(cell), pace, self.config.batch_size):
                 fits = f"{parent}/{series._replace(first=first, stop=stop)}"
                 batch = Batch(name, seed, cell, data, first, stop, f"{drawn}-{first}-{stop}")
                 fitted = replace(batch, method=how, fits=fits)
@@ -181,7 +183,7 @@ def _ranges(
     first = 0
     while first < instances:
         size = pace.batch_size(first, most)
-        end = pace.milp_instances if first < pace.milp_instances else instances
+        end = min(pace.milp_instances, instances) if first < pace.milp_instances else instances
         stop = longest.get(first) or min((first // size + 1) * size, end)
         yield first, stop
         first = stop
@@ -211,19 +213,23 @@ def _stored_batches(parent: str) -> dict[str, list[BatchName]]:
 
 
 def check_size(config: Run) -> None:
-    """Refuse a grid past the limits, without listing its cells."""
-    fits = batches = 0
-    for study in config.chosen().values():
-        cells = math.prod(len(values) for values in study.grid().values())
-        for method in config.contenders(study):
-            fits += cells * study.instances
-            if fits <= MAX_FITS:
-                ranges = _ranges(set(), study.instances, Pace.of(study, method), config.batch_size)
-                batches += cells * sum(1 for _ in ranges)
+    """Refuse a grid past the limits. One that is far past them does not get its cells listed."""
+    chosen = [(study, config.contenders(study)) for study in config.chosen().values()]
+    series = [math.prod(map(len, one.grid().values())) * len(methods) for one, methods in chosen]
+    fits = sum(count * study.instances for count, (study, _) in zip(series, chosen, strict=True))
     if fits > MAX_FITS:
         raise ConfigError(f"the grid has {fits:,} fits, and the limit is {MAX_FITS:,}")
+    if (batches := sum(series)) <= MAX_BATCHES:
+        alike = Counter(
+            (study.instances_of(cell), Pace.of(study, method, cell))
+            for study, methods in chosen
+            for cell, method in itertools.product(study.cells(), methods)
+        )
+        batches = sum(
+            n * len([*_ranges(set(), *key, config.batch_size)]) for key, n in alike.items()
+        )
     if batches > MAX_BATCHES:
         raise ConfigError(
-            f"the grid needs {batches:,} batches, and the limit is {MAX_BATCHES:,}. "
+            f"the grid needs at least {batches:,} batches, and the limit is {MAX_BATCHES:,}. "
             "Raise batch_size, or split the sweep"
         )

@@ -77,7 +77,7 @@ def _tables(section: type[Settings], path: str, given: dict[str, Any]) -> Iterat
     yield f"\n## `{path}`\n" if path else "\n## Top level\n"
     yield "| key | default | values | meaning |\n|---|---|---|---|"
     for key, schema, inner in _keys(section):
-        if inner and key in STUDIES:
+        if not path and key in STUDIES:
             continue
         default = given.get(key, schema.get("default"))
         shown = "" if inner or default is None else f"`{_inline(default)}`"

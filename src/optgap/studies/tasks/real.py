@@ -1,0 +1,147 @@
+"""The tasks on real data: stock returns, and Irish electricity prices."""
+
+from functools import cache
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+from optgap.arguments import Array
+from optgap.data import icon
+from optgap.data.market import snapshot
+from optgap.data.streams import Streams
+from optgap.problems.problem import Problem
+from optgap.studies.settings import Cell, Count, Grid
+from optgap.studies.tasks.family import Drawn, Family
+
+PORTFOLIO_TEST_DAYS = 100
+# Mandi et al. (2024) train on 550 of ICON's 789 days, validate on 100, and test on the rest.
+TRAINING_DAYS, TEST_DAYS = 550, 139
+
+
+def _split(features: Array, costs: Array, training: Array, test: Array) -> dict[str, Array]:
+    return {
+        "features": features[training],
+        "costs": costs[training],
+        "test_features": features[test],
+        "test_costs": costs[test],
+    }
+
+
+@cache
+def _market() -> tuple[Array, Array]:
+    """The snapshot's factors and returns, in percent."""
+    from optgap.data.market.prepare import load_closes, load_factors  # pandas is slow to import
+    from optgap.data.market.returns import daily_returns
+
+    factors = load_factors(snapshot.FACTORS, {"units": "percent"})
+    closes = load_closes(snapshot.PRICES, {}, None)
+    returns, _ = daily_returns(closes, factors.index, start=None, end=None)
+    return factors.loc[returns.index].to_numpy(), returns.to_numpy()
+
+
+class Portfolios(Family):
+    named_by = ("m", "n")
+
+    m: Grid[Annotated[Count, Field(ge=2, le=400)]] = [10, 30]
+    """Stocks, drawn at random."""
+    n: Grid[Annotated[Count, Field(ge=10, le=1000)]] = [200]
+    """Training days, from a random start. The next 100 days are the test."""
+
+    def check(self, test_size: int) -> None:
+        if max(self.m) >= min(self.n):
+            raise ValueError("a covariance needs more days n than stocks m")
+        snapshot.verify(snapshot.PRICES)
+        snapshot.verify(snapshot.FACTORS)
+
+    @staticmethod
+    def draw(task: Cell, streams: Streams) -> dict[str, Array]:
+        (factors, returns), rng = _market(), streams("window", task=task["task"])
+        stocks = np.sort(rng.choice(returns.shape[1], task["m"], replace=False))
+        length = task["n"] + PORTFOLIO_TEST_DAYS
+        days = rng.integers(len(returns) - length + 1) + np.arange(length)
+        return _split(factors, returns[:, stocks], *np.split(days, [task["n"]]))
+
+    @staticmethod
+    def problem(task: Cell, drawn: Drawn) -> Problem:
+        from optgap.problems.portfolio import Portfolio
+
+        return Portfolio(np.cov(drawn["costs"], rowvar=False))
+
+    @staticmethod
+    def in_time(task: Cell) -> bool:
+        return True
+
+
+class Icon(Family):
+    split: Grid[Literal["time", "shuffled"]] = ["time"]
+    """`time` tests on later days. `shuffled` is the published split, anew for each instance."""
+    n: Grid[Annotated[Count, Field(ge=10, le=TRAINING_DAYS)]] = [TRAINING_DAYS]
+    """Training days: the last n of the first 550."""
+
+    @staticmethod
+    def in_time(task: Cell) -> bool:
+        return task["split"] == "time"
+
+    @staticmethod
+    def is_one_series(task: Cell) -> bool:
+        return Icon.in_time(task)
+
+
+def _days(task: Cell, streams: Streams, days: int, later_days: int) -> tuple[Array, Array]:
+    """The training and test days. In time order, the last `later_days` are the test."""
+    order, tested = np.arange(days), later_days
+    if task["split"] == "shuffled":
+        order, tested = streams("days", task=task["task"]).permutation(days), TEST_DAYS
+    return order[TRAINING_DAYS - task["n"] : TRAINING_DAYS], order[-tested:]
+
+
+class IconKnapsacks(Icon):
+    named_by = ("capacity",)
+
+    capacity: Grid[Annotated[Count, Field(ge=7)]] = [60, 120, 180]
+    """The 48 items weigh 240 in all."""
+
+    @staticmethod
+    def draw(task: Cell, streams: Streams) -> dict[str, Array]:
+        features, values, weights = icon.knapsack()
+        days = _days(task, streams, len(values), TEST_DAYS)
+        return {"weights": weights} | _split(features, values, *days)
+
+    @staticmethod
+    def problem(task: Cell, drawn: Drawn) -> Problem:
+        from optgap.problems.binary_knapsack import Knapsack
+
+        return Knapsack(drawn["weights"], task["capacity"])
+
+
+class OnPrices(Icon):
+    @staticmethod
+    def draw(task: Cell, streams: Streams) -> dict[str, Array]:
+        features, prices, days = icon.prices()
+        return _split(features, prices, *_days(task, streams, len(days), len(days) - TRAINING_DAYS))
+
+    @staticmethod
+    def solve_seconds(task: Cell) -> float:
+        return 3e-4
+
+
+class Battery(OnPrices):
+    @staticmethod
+    def problem(task: Cell, drawn: Drawn) -> Problem:
+        from optgap.problems.convex_program import ConvexProgram
+
+        return ConvexProgram(**icon.battery())
+
+
+class Schedules(OnPrices):
+    named_by = ("number",)
+
+    number: Grid[Annotated[Count, Field(le=3)]] = [1]
+    """Which of the three published instances."""
+
+    @staticmethod
+    def problem(task: Cell, drawn: Drawn) -> Problem:
+        from optgap.problems.integer_program import IntegerProgram
+
+        return IntegerProgram(**icon.schedule(task["number"]))
