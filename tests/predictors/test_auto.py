@@ -16,7 +16,7 @@ from sklearn.preprocessing import scale
 from optgap import AutoPredictor, ConvexProgram, OracleProblem, Simplex, load
 from optgap.predictors import candidates
 from optgap.predictors.folds import StudyFolds, split
-from optgap.predictors.ridge import kernel_path, one_intercept_path, ridge_path, tuned_ridge
+from optgap.predictors.ridge import kernel_path, ridge_path, tuned_ridge, with_one_intercept
 from optgap.predictors.samples import Samples
 from optgap.predictors.smooth_fits import huber_path, log_link_path
 from optgap.predictors.stacking import chances, least_on_simplex, stack
@@ -68,13 +68,12 @@ def test_the_kernel_model_is_exact_when_every_row_is_a_centre():
     np.testing.assert_allclose(model.predict(features), expected, atol=1e-4)
 
 
-def test_one_intercept_is_ridge_through_the_mean_of_all_costs():
+def test_one_intercept_is_least_squares_through_the_mean_of_all_costs():
     features, costs = draw()
     features += 2
-    columns = features / np.sqrt((features**2).mean(axis=0))
-    expected = Ridge(6, fit_intercept=False).fit(columns, costs - costs.mean()).predict(columns)
-    [model] = one_intercept_path(Samples.of(features, costs, np.ones(60)), [0.1])
-    np.testing.assert_allclose(model.predict(features), expected + costs.mean())
+    expected = features @ np.linalg.lstsq(features, costs - costs.mean())[0] + costs.mean()
+    model = with_one_intercept(Samples.of(features, costs, np.ones(60)))
+    np.testing.assert_allclose(model.predict(features), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -97,12 +97,11 @@ def candidates(samples: Samples) -> list[Candidate]:
         stops_early=True,
     )
     spo = [{"penalty": penalty} for penalty in SPO_PENALTIES]
-    penalties = [{"penalty": penalty} for penalty in ridge.PENALTIES]
-    plain = partial(Candidate, settings=penalties, guaranteed=True, plain=True)
+    plain = partial(Candidate, guaranteed=True, plain=True)
     return [
         Candidate("mean", lambda job, _: [job.samples.constant], [{}], True),
-        plain("ridge", _ridge),
-        *([] if samples.per_item else [plain("one_intercept", _one_intercept)]),
+        *([] if samples.per_item else [plain("one_intercept", _one_intercept, [{}])]),
+        plain("ridge", _ridge, [{"penalty": penalty} for penalty in ridge.PENALTIES]),
         Candidate(
             "log_link",
             _log_link,
@@ -127,7 +126,7 @@ def _ridge(job: Job, settings: list[Setting]) -> list[Model]:
 
 
 def _one_intercept(job: Job, settings: list[Setting]) -> list[Model]:
-    return ridge.one_intercept_path(job.samples, _penalties(settings))
+    return [ridge.with_one_intercept(job.samples)]
 
 
 def _huber(job: Job, settings: list[Setting]) -> list[Model]:

@@ -60,12 +60,15 @@ def ridge_path(samples: Samples, penalties: Sequence[float]) -> list[Model]:
     return [Chain((view, ridge.fit(penalty))) for penalty in penalties]
 
 
-def one_intercept_path(samples: Samples, penalties: Sequence[float]) -> list[Model]:
-    """For features per sample, and costs that differ only as far as the features are not zero."""
+def with_one_intercept(samples: Samples) -> Model:
+    """For features per sample, and costs that differ only as far as the features are not zero.
+
+    The features are not centred, so a larger penalty would shrink their contrasts first.
+    """
     sizes = np.sqrt(samples.mean(np.square(samples.features)))
     view = Scaling(np.zeros_like(sizes), np.where(sizes > 0, sizes, 1))
     ridge = Ridge(view.predict(samples.features), samples, one_intercept=True)
-    return [Chain((view, ridge.fit(penalty))) for penalty in penalties]
+    return Chain((view, ridge.fit(PENALTIES[-1])))
 
 
 def tuned_ridge(samples: Samples) -> Model:

@@ -5,11 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.optimize import nnls
+from scipy.special import huber
 
 from optgap.arguments import Array
 
 LEAST_WEIGHT = 0.01
-STANDARD_ERRORS = 2.0  # of evidence, that a candidate needs against the plain ones
+STANDARD_ERRORS = 2.0  # of evidence, that a candidate needs against a plain one
 REWEIGHTINGS = 4
 MOST_FOR_GAPS = 0.5
 
@@ -30,11 +31,14 @@ def stack(
 ) -> Array:
     """Convex weights of least Huber loss, for `errors` of shape (candidates, rows, directions).
 
-    Weight on a candidate that is not `plain` is charged for the noise in its apparent gain over the
-    best plain one. Otherwise, of many candidates, some would always get weight by luck.
+    Home is the first `plain` candidate within a standard error of the best plain one. Weight on
+    any other is charged for the noise in its apparent gain over home. Otherwise, of many
+    candidates, some would always get weight by luck.
     """
     errors, shares = errors / threshold, shares / shares.sum()
-    home = int(np.where(plain, np.linalg.norm(errors, axis=2) @ shares, np.inf).argmin())
+    losses = huber(1, np.linalg.norm(errors[plain], axis=2))
+    excess = losses - losses[(losses @ shares).argmin()]
+    home = int(np.flatnonzero(plain)[(excess @ shares <= standard_errors(excess)).argmax()])
     steps, weights = errors - errors[home], np.eye(len(errors))[home]
     for _ in range(REWEIGHTINGS):
         blended = np.tensordot(weights, errors, 1)
@@ -42,7 +46,7 @@ def stack(
         noise = standard_errors(damping * np.einsum("cnd,nd->cn", steps, blended))
         roots = np.sqrt(shares * damping)[:, None]
         flat = (steps * roots).reshape(len(errors), -1)
-        linear = flat @ (errors[home] * roots).ravel() + STANDARD_ERRORS * noise * ~plain
+        linear = flat @ (errors[home] * roots).ravel() + STANDARD_ERRORS * noise
         weights = least_on_simplex(flat @ flat.T, linear, home)
     return weights
 
