@@ -16,7 +16,7 @@ MARGIN = 0.3  # of a variable's unit, between its start and its bounds
 # Proximal terms on the variables and the multipliers, as stiff as bounds this many units away.
 # They give free variables a pivot, and keep a set with no interior from running its prices up.
 FAR, FAR_PRICE = 100.0, 1000.0
-LEAST_STIFFNESS = 1e-8  # rounding in the Schur complement is 1e-16 over this
+LEAST_STIFFNESS = 1e-7  # rounding in the Schur complement is 1e-16 over this
 
 
 class Faces(NamedTuple):

@@ -16,8 +16,9 @@ from optgap.solvers.ordering import Pattern
 compiled = jit(error_model="numpy", fastmath={"contract"}, nogil=True)
 
 BLOCK_ENTRIES = 100_000
-# A pivot this small a share of the terms that made it is rounding, as that of a redundant row is.
-LEAST_PIVOT = 1e-15
+# Each pivot grows by this share of the terms that made it. That outweighs their rounding, which
+# is all that a redundant row has left, and which could give a later pivot the wrong sign.
+ROUNDING = 4e-15
 
 
 class SparseFactors:
@@ -33,7 +34,7 @@ class SparseFactors:
         self.entries = permuted[pattern.rows, columns] if len(columns) else np.zeros(0)
         self.diagonal, self.signs = permuted.diagonal(), np.where(self.order < n_positive, 1.0, -1)
         # Whole vector registers, and few lanes left over in the last block.
-        widest = max(BLOCK_ENTRIES // (len(columns) + 2 * len(self.order) + 1), 64)
+        widest = max(BLOCK_ENTRIES // (len(columns) + 2 * len(self.order) + 1), 128)
         n_blocks = -(-n // min(widest, 2048))
         self.width = 32 * -(-n // (32 * n_blocks))
         self.lower = _zeros(-(-n // self.width), len(columns), self.width)
@@ -106,13 +107,13 @@ def _factorise(
             for i in range(len(own)):
                 pivots[j, i] = diagonal[j] + own[i]
             for i in range(len(own), width):
-                pivots[j, i] = signs[j]
+                pivots[j, i] = diagonal[j] + signs[j]
             for i in range(width):
                 terms[j, i] = abs(pivots[j, i])
         for j in range(size):
             for i in range(width):
-                pivot = signs[j] * pivots[j, i]
-                pivots[j, i] = signs[j] / pivot if pivot > LEAST_PIVOT * terms[j, i] else 0.0
+                pivot = max(signs[j] * pivots[j, i], 0.0) + ROUNDING * terms[j, i]
+                pivots[j, i] = signs[j] / pivot if pivot > 0 else 0.0
             for p in range(starts[j], starts[j + 1]):
                 a = rows[p]
                 for i in range(width):
