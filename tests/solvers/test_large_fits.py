@@ -63,10 +63,11 @@ def test_an_optimum_far_from_least_squares_is_reached():
 def test_a_looser_tolerance_keeps_a_true_bound(make, most_extra, steps):
     """It saves steps only if the dual has an interior, which an unused route takes away."""
     case = with_data(make(), 0, 150)
-    optimum, exact_steps = fit(*case).certificate.objective, len(steps)
+    exact, exact_steps = fit(*case).certificate, len(steps)
     loose = fit(*case, tol=0.02).certificate
     assert len(steps) - exact_steps <= exact_steps + most_extra
-    assert loose.bound <= optimum <= loose.objective <= loose.bound / 0.98
+    assert loose.bound <= exact.objective
+    assert exact.bound <= loose.objective <= loose.bound / 0.98
 
 
 @pytest.mark.parametrize("allowed", [1, 9, 13])

@@ -14,7 +14,8 @@ from optgap.solvers.sparse_schur import Reduction, SchurFactor
 from optgap.solvers.standard_form import StandardForm
 
 FIRST_GAP = 0.3  # of what a typical cost makes of a variable's unit
-PROXIMAL = 0.05
+PROXIMAL = 5e-4  # a stronger one holds the weights back, and then lets them go too late
+MAX_CORRECTORS = 3
 
 
 class Direction(NamedTuple):
@@ -34,7 +35,7 @@ class Lengths(NamedTuple):
 
 
 class SparsePath:
-    """Mehrotra's predictor-corrector method, with one of Gondzio's correctors.
+    """Mehrotra's predictor-corrector method, with Gondzio's correctors.
 
     A proximal term, which fades with the gap, draws the weights to the `guess`. Without it there
     would be no central path wherever the optimal weights are unbounded, as for an edge that no
@@ -130,17 +131,19 @@ class SparsePath:
         self, direction: Direction, target: float, share: float
     ) -> tuple[Direction, Lengths]:
         lengths = self._lengths(direction, share)
-        if min(lengths.primal, lengths.dual) > 0.8:
-            return direction, lengths
-        dual = min(lengths.dual + 0.25, 1)
-        aims = [
-            barrier.centred(step, np.minimum(primal + 0.25, 1), dual, target)
-            for barrier, step, primal in self._each(direction, lengths)
-        ]
-        trial = self._refined(direction, aims, target)
-        longer = self._lengths(trial, share)
-        if longer.primal + longer.dual > 1.01 * (lengths.primal + lengths.dual):
-            return trial, longer
+        for _ in range(MAX_CORRECTORS):
+            if min(lengths.primal, lengths.dual) > 0.8:
+                break
+            dual = min(lengths.dual + 0.25, 1)
+            aims = [
+                barrier.centred(step, np.minimum(primal + 0.25, 1), dual, target)
+                for barrier, step, primal in self._each(direction, lengths)
+            ]
+            trial = self._refined(direction, aims, target)
+            longer = self._lengths(trial, share)
+            if not longer.primal + longer.dual > 1.01 * (lengths.primal + lengths.dual):
+                break
+            direction, lengths = trial, longer
         return direction, lengths
 
     def _factorise(self) -> None:
