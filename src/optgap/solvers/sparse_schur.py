@@ -50,8 +50,8 @@ class Reduction(ABC):
         """Sum the programs' responses to the weights."""
 
     @abstractmethod
-    def schur(self, proximal: float) -> Array:
-        """A new copy of that sum, with this multiple of the derivative of `distance`."""
+    def write_schur(self, proximal: float, out: Array) -> None:
+        """That sum, with this multiple of the derivative of `distance`."""
 
     def settled(self, weights: Array, guess: Array) -> Array:
         """Of the weights that differ by shifts that change no loss, those nearest the guess."""
@@ -75,6 +75,8 @@ class SampleReduction(Reduction):
         left, right = np.triu_indices(k)
         self.pairs = design.weighted[:, left] * design.columns[:, right]
         self.outer = self.coupling[:, self.costs]
+        metric = np.eye(m) if self.projection is None else self.projection
+        self.metric = metric[np.ix_(self.costs, self.costs)]
 
     def distance(self, change: Array) -> Array:
         return change if self.projection is None else self.projection @ change
@@ -82,16 +84,8 @@ class SampleReduction(Reduction):
     def eliminate(self, factors: SparseFactors) -> None:
         self.packed = factors.weighted_inverses(self.outer, self.pairs)
 
-    def schur(self, proximal: float) -> Array:
-        m, k = len(self.costs), self.offset.shape[1]
-        schur = _unpack(self.packed, m, k)
-        if self.projection is None:
-            np.einsum("ii->i", schur)[:] += proximal
-        else:
-            metric = proximal * self.projection[np.ix_(self.costs, self.costs)]
-            for column in range(k):
-                schur[column::k, column::k] += metric
-        return schur
+    def write_schur(self, proximal: float, out: Array) -> None:
+        _unpack(self.packed, self.metric, proximal, out)
 
     def settled(self, weights: Array, guess: Array) -> Array:
         return weights if self.projection is None else guess + self.distance(weights - guess)
@@ -125,10 +119,11 @@ class ItemReduction(Reduction):
             )
         elif self.own:
             packed = factors.weighted_inverses(self.coupling, self.design.shares[:, None])
-            self.total[k:, k:] = _unpack(packed, size - k, 1)
+            self.total[k:, k:][~np.tri(size - k, k=-1, dtype=bool)] = packed[:, 0]
 
-    def schur(self, proximal: float) -> Array:
-        return self.total + np.diag(proximal * self.metric)
+    def write_schur(self, proximal: float, out: Array) -> None:
+        out[:] = self.total
+        np.einsum("ii->i", out)[:] += proximal * self.metric
 
 
 def reduction_of(standard: StandardForm, design: Design) -> Reduction:
@@ -143,15 +138,15 @@ class SchurFactor:
 
     def __init__(self, reduction: Reduction) -> None:
         self.reduction, self.least_proximal = reduction, 0.0
+        self.lower = np.zeros((len(reduction.moving),) * 2, order="F")
 
     def factorise(self, proximal: float, curvature: Array) -> None:
         """`curvature` is the penalty's, for each weight."""
-        self.lower = np.zeros((0, 0))  # or two would be in memory
         for shift in np.logspace(-14, -6, 9):
-            schur = self.reduction.schur(max(proximal, self.least_proximal))
-            diagonal = np.einsum("ii->i", schur)
+            self.reduction.write_schur(max(proximal, self.least_proximal), self.lower.T)
+            diagonal = np.einsum("ii->i", self.lower)
             diagonal += curvature.ravel()[self.reduction.moving] + shift * np.abs(diagonal)
-            self.lower, failed = lapack.dpotrf(schur.T, lower=True, clean=False, overwrite_a=True)
+            _, failed = lapack.dpotrf(self.lower, lower=True, clean=False, overwrite_a=True)
             if not failed:
                 return
             self.least_proximal = 100 * max(proximal, self.least_proximal)
@@ -185,18 +180,22 @@ def _independent_costs(standard: StandardForm) -> tuple[Array, Array | None]:
 
 
 @jit(nogil=True)
-def _unpack(packed: Array, m: int, k: int) -> Array:
-    """From pairs of costs by pairs of columns, to the upper blocks of an (mk, mk) matrix."""
+def _unpack(packed: Array, metric: Array, proximal: float, full: Array) -> None:
+    """From pairs of costs by pairs of columns, to the upper blocks of an (mk, mk) matrix.
+
+    This adds proximal * metric (x) I on the way.
+    """
+    m, k = len(metric), len(full) // len(metric)
     pair, count = np.empty((k, k), np.int64), 0
     for a in range(k):
         for b in range(a, k):
             pair[a, b], pair[b, a], count = count, count, count + 1
-    full, first = np.zeros((m * k, m * k)), 0
+    first = 0
     for j in range(m):
         for a in range(k):
             row = full[j * k + a, j * k :]
             for other in range(m - j):
                 for b in range(k):
                     row[other * k + b] = packed[first + other, pair[a, b]]
+                row[other * k + a] += proximal * metric[j, j + other]
         first += m - j
-    return full
