@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from optgap.errors import SolverError
+from optgap.problems.problem import rise
 from optgap.solvers import closed_form
 from optgap.solvers.certificate import Fit
 from optgap.solvers.design import SampleDesign
@@ -52,7 +53,10 @@ def _fit(training: Training) -> Fit:
     # A quadratic objective is slow to decide, and its zero predictor is seldom perfect.
     if form.hessian is None or not training.costs.any():
         rounding = 1e-14 * np.abs(training.costs).max() * np.abs(form.anchor).sum(axis=1).mean()
-        if training.zero_loss <= rounding and (loss := training.objective(zero)) <= rounding:
+        # Another sample's anchor mostly shows a loss, and spares a decision for each.
+        shown = -rise(form.linear, form.hessian, form.anchor, np.roll(form.anchor, 1, axis=0))
+        may_be_perfect = training.design.mean(shown) <= rounding and training.zero_loss <= rounding
+        if may_be_perfect and (loss := training.objective(zero)) <= rounding:
             return training.fit(zero, loss, 0.0, "optimal", closed_form.NAME)
     try:
         return first_answer(training, _routes(training))
