@@ -142,8 +142,9 @@ def test_a_penalty_that_is_paid_acts_as_any_that_is_large_enough(penalty):
     assert_optimal(fit(*transport(penalty, 3.5)), textbook(*transport(300, 3.5)))
 
 
-def test_far_bounds_do_not_loosen_the_certificate():
-    problem, features, costs = covering(np.random.default_rng(1))
+@pytest.mark.parametrize("seed", [1, 2, 5, 11])
+def test_far_bounds_do_not_loosen_the_certificate(seed):
+    problem, features, costs = covering(np.random.default_rng(seed))
     rows, levels = problem.region.dense[:3, :5], problem.region.row_upper[:3]
     expected = textbook(ConvexProgram(rows, levels), features, costs)
     fitted = fit(ConvexProgram(rows, levels, bounds=(0, 1e9)), features, costs)

@@ -58,7 +58,10 @@ def _by_active_set(
     slopes = _gradients(hessian, linear, points)
     balanced = slopes if solved_for is linear else _gradients(hessian, solved_for, points)
     duals = chart.duals.of(of_faces, balanced, product)
-    return points, errors(region, hessian, linear, slopes, points, duals)
+    error = errors(region, hessian, linear, slopes, points, duals)
+    # With far bounds, the centre's rounding swamps a decision that is small but not zero.
+    sizes, far = np.abs(points).max(axis=1), np.abs(chart.centre).max()
+    return points, np.where((sizes > 1e-12 * far) & (sizes < 1e-5 * far), np.inf, error)
 
 
 def _by_highs(solvers: list[RowSolver], linear: Array, row: int) -> Array:
