@@ -72,7 +72,7 @@ def chart_of(rows: Array, low: Array, high: Array, inner: Array | None) -> Chart
     point, loose, proof = inner, ~equation, np.zeros(len(levels))
     if point is None:
         point, loose, proof = _inner_point(faces, levels, equation)
-    basis = _null_basis(faces[~loose])
+    basis, solved = _null_basis(faces[~loose])
     tilts = faces @ basis
     tilts[np.abs(tilts) < 1e-13] = 0
     kept = loose & tilts.any(axis=1)
@@ -89,7 +89,7 @@ def chart_of(rows: Array, low: Array, high: Array, inner: Array | None) -> Chart
     elif basis.size and not equation.all():
         raise ChartError
     limits = Limits(rows, origins, signs, equation)
-    return Chart(point, basis, tilts, limits.duals(kept, slack, ~loose, proof))
+    return Chart(point, basis, tilts, limits.duals(kept, slack, ~loose, solved, proof))
 
 
 def _inner_point(faces: Array, levels: Array, equal: Array) -> tuple[Array, Array, Array]:
@@ -134,15 +134,15 @@ def independent_columns(matrix: Array) -> tuple[Array, Array, Array]:
     return order[:rank], order[rank:], weights
 
 
-def _null_basis(equations: Array) -> Array:
-    """Solve for some variables in terms of the others, which keeps a network's basis sparse."""
+def _null_basis(equations: Array) -> tuple[Array, Array]:
+    """A basis, and the variables solved for in terms of the others. A network's stays sparse."""
     if not len(equations):
-        return np.eye(equations.shape[1])
+        return np.eye(equations.shape[1]), np.zeros(0, dtype=int)
     solved, free, weights = independent_columns(equations)
     basis = np.zeros((equations.shape[1], len(free)))
     basis[free, np.arange(len(free))] = 1
     basis[solved] = np.where(np.abs(weights) < 1e-14, 0, -weights)
-    return basis
+    return basis, solved
 
 
 def _analytic_centre(tilts: Array) -> Array:

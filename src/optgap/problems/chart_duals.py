@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
 
 from optgap.arguments import Array
 
@@ -45,14 +44,17 @@ class Limits:
     signs: Array
     is_equation: Array
 
-    def duals(self, kept: Array, slack: Array, tight: Array, proof: Array) -> Duals:
-        """The chart has the faces `kept`, each over its `slack`, and has solved the `tight`."""
+    def duals(self, kept: Array, slack: Array, tight: Array, pivots: Array, proof: Array) -> Duals:
+        """The chart has the faces `kept`, each over its `slack`.
+
+        It has solved the `tight` ones for the variables `pivots`.
+        """
         (n_limits, size), origins = self.rows.shape, self.origins
         own = np.zeros((len(slack), n_limits))
         own[np.arange(len(slack)), origins[kept]] = -self.signs[kept] / slack
         # The equations balance what the faces leave of the gradient.
         equations = origins[tight]
-        pivots, solve = _solver(self.rows[equations])
+        solve = np.linalg.pinv(self.rows[equations][:, pivots])
         of_slopes = solve @ (equations[:, None] == np.arange(n_limits))
         of_faces = own - (own @ self.rows[:, pivots]) @ of_slopes
         hidden = origins[tight & ~self.is_equation]
@@ -60,13 +62,3 @@ class Limits:
         signed = np.bincount(origins, -self.signs * proof, minlength=n_limits)
         maps = (np.ascontiguousarray(matrix[:, wanted]) for matrix in (of_faces, of_slopes))
         return Duals(next(maps), next(maps), pivots, signed[wanted], len(hidden))
-
-
-def _solver(equations: Array) -> tuple[Array, Array]:
-    """Columns p and a matrix S such that y = r[p] @ S solves y @ equations = r, if any y does."""
-    if not len(equations):
-        return np.zeros(0, dtype=int), np.zeros((0, 0))
-    triangle, order = linalg.qr(equations, mode="r", pivoting=True, check_finite=False)
-    sizes = np.abs(triangle.diagonal())
-    pivots = order[: (sizes > 1e-11 * sizes.max()).sum()]
-    return pivots, np.linalg.pinv(equations[:, pivots])
