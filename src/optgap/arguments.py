@@ -50,6 +50,15 @@ def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     return value
 
 
+def is_definite(matrix: Array, shift: float) -> bool:
+    """Whether matrix + shift I has Cholesky's factor, which is far quicker than eigenvalues."""
+    try:
+        np.linalg.cholesky(matrix + shift * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        return False
+    return True
+
+
 def semidefinite(name: str, values: Any) -> Array:
     """Return a symmetric, positive semidefinite matrix."""
     matrix = finite_array(name, values, 2)
@@ -59,8 +68,10 @@ def semidefinite(name: str, values: Any) -> Array:
     if np.abs(matrix - matrix.T).max() > rounding:
         raise ValueError(f"{name} must be symmetric")
     matrix = (matrix + matrix.T) / 2
-    smallest = np.linalg.eigvalsh(matrix)[0]
-    if smallest < -rounding:
+    if (
+        not is_definite(matrix, rounding)
+        and (smallest := np.linalg.eigvalsh(matrix)[0]) < -rounding
+    ):
         raise ValueError(
             f"{name} must be positive semidefinite, or the problem is not convex, "
             f"but it is indefinite or negative: it has the eigenvalue {smallest:.3g}"

@@ -15,7 +15,7 @@ from optgap.problems.imported import ImportedModel, Origin
 from optgap.problems.labelled import square_labels, square_named
 from optgap.problems.model_file import naming, read_model
 from optgap.problems.problem import Problem
-from optgap.problems.region import MAX_VARIABLES
+from optgap.problems.region import MAX_DENSE, MAX_VARIABLES, check_size
 from optgap.problems.statement import Statement, labels_of, names_given, sparse_matrix
 
 
@@ -164,6 +164,7 @@ def _square(Q: Any, names: Names | None) -> Any:
 def _convex(Q: Any) -> Array:
     """Q as a dense matrix, once it is shown to be symmetric and positive semidefinite."""
     size, rounding = Q.shape[0], 1e-10 * abs(Q).max()
+    check_size("Q", size, MAX_DENSE)
     if size < 200 or Q.nnz > size**2 / 10 or abs(Q - Q.T).max() > rounding:
         return semidefinite("Q", Q.toarray())
     from scipy.sparse.linalg import splu  # slow to import

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from optgap.arguments import Array, semidefinite, truth_value
+from optgap.arguments import Array, is_definite, semidefinite, truth_value
 from optgap.problems.labelled import distinct, square_labels, square_named
 from optgap.problems.problem import Problem
-from optgap.problems.region import check_size, unit_sum
+from optgap.problems.region import MAX_DENSE, check_size, unit_sum
 
 
 class Portfolio(Problem):
@@ -20,18 +20,17 @@ class Portfolio(Problem):
     """
 
     def __init__(self, covariance: ArrayLike, *, long_only: bool = True) -> None:
-        check_size("covariance", max(np.shape(covariance), default=0))
+        check_size("covariance", max(np.shape(covariance), default=0), MAX_DENSE)
         names = distinct("covariance", square_labels(covariance))
         self.covariance = semidefinite("covariance", square_named("covariance", covariance, names))
         self.long_only = truth_value("long_only", long_only)
-        eigenvalues = np.linalg.eigvalsh(self.covariance)
-        if eigenvalues[0] <= 1e-12 * eigenvalues[-1]:
+        if _is_singular(self.covariance):
             raise ValueError(
                 "covariance is singular, as happens with more stocks than days, one stock twice "
                 "or a price that never moves. Use a shrinkage estimate, such as "
                 "sklearn.covariance.LedoitWolf"
             )
-        region = unit_sum(len(eigenvalues), 0.0 if long_only else -np.inf)
+        region = unit_sum(len(self.covariance), 0.0 if long_only else -np.inf)
         super().__init__(region, sign=-1, hessian=self.covariance, names=names)
 
     def _minimise(self, linear: Array) -> Array:
@@ -42,3 +41,10 @@ class Portfolio(Problem):
         least_variance = precision.sum(axis=1) / precision.sum()
         response = precision - np.outer(least_variance, precision.sum(axis=1))
         return least_variance - np.einsum("ij,kj->ik", linear, response)
+
+
+def _is_singular(covariance: Array) -> bool:
+    if is_definite(covariance, -1e-12 * np.trace(covariance)):
+        return False
+    eigenvalues = np.linalg.eigvalsh(covariance)
+    return bool(eigenvalues[0] <= 1e-12 * eigenvalues[-1])

@@ -11,15 +11,14 @@ from optgap.arguments import Array
 if TYPE_CHECKING:
     from optgap.problems.chart import Chart
 
-MAX_VARIABLES = 5_000
+MAX_VARIABLES = 20_000
+MAX_DENSE = 5_000  # variables, where a matrix with a row for each is kept dense
 MAX_CHARTED = 1_200  # variables and rows, since a chart is dense
 
 
-def check_size(name: str, n_variables: int) -> None:
-    if n_variables > MAX_VARIABLES:
-        raise ValueError(
-            f"{name} gives {n_variables:,} variables, and the limit is {MAX_VARIABLES:,}"
-        )
+def check_size(name: str, n_variables: int, limit: int = MAX_VARIABLES) -> None:
+    if n_variables > limit:
+        raise ValueError(f"{name} gives {n_variables:,} variables, and the limit is {limit:,}")
 
 
 @dataclass(frozen=True, eq=False)

@@ -40,6 +40,8 @@ def obstacle(training: Training) -> str | None:
     if training.guess.ndim == 2 and training.design.free.all():
         equations = np.count_nonzero(region.row_lower == region.row_upper)
         order = min(order, max(len(region.lower) - equations, 0) * training.guess.shape[1])
+        if equations:  # finding the independent costs takes as much memory as this order would
+            order = max(order, int(1.6 * len(training.guess)))
     return _too_large(training.form, training.design, order, entries=0)
 
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from optgap.arguments import Array
 from optgap.data import shortest_path as simulator
 from optgap.methods.contender import Contender
-from optgap.problems.region import check_size
+from optgap.problems.region import MAX_DENSE, check_size
 from optgap.studies.settings import Count, Grid, Several
 from optgap.studies.study import Case, Outcome, Study, check_samples
 
@@ -41,7 +41,7 @@ class ShortestPathStudy(Study):
 
     def check(self) -> None:
         edges = simulator.count_edges(max(self.side))
-        check_size("side", edges)
+        check_size("side", edges, MAX_DENSE)
         check_samples(edges, max(self.k), n=max(self.n), test_size=max(self.test_size))
 
     def largest_training(self) -> tuple[int, int, bool]:
