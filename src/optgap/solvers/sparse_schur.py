@@ -13,6 +13,8 @@ from optgap.solvers.design import Design, ItemDesign, SampleDesign
 from optgap.solvers.sparse_ldl import SparseFactors
 from optgap.solvers.standard_form import StandardForm
 
+MAX_WHOLE, PANEL = 5000, 256  # rows of a Schur complement
+
 
 class Reduction(ABC):
     """Newton's equations in the `moving` weights (flat indices), once the programs are eliminated.
@@ -146,8 +148,7 @@ class SchurFactor:
             self.reduction.write_schur(max(proximal, self.least_proximal), self.lower.T)
             diagonal = np.einsum("ii->i", self.lower)
             diagonal += curvature.ravel()[self.reduction.moving] + shift * np.abs(diagonal)
-            _, failed = lapack.dpotrf(self.lower, lower=True, clean=False, overwrite_a=True)
-            if not failed:
+            if _factorise(self.lower):
                 return
             self.least_proximal = 100 * max(proximal, self.least_proximal)
         raise SolverError("rounding has made its Schur complement indefinite")
@@ -158,6 +159,25 @@ class SchurFactor:
         halfway = blas.dtrsv(self.lower, -gradient.flat[moving], lower=True)
         change.flat[moving] = blas.dtrsv(self.lower, halfway, lower=True, trans=1)
         return change
+
+
+def _factorise(matrix: Array) -> bool:
+    """Write Cholesky's factor over the lower triangle, and say whether there is one.
+
+    A large matrix goes by panels, since one call to LAPACK would hold up Ctrl-C and the progress.
+    """
+    if len(matrix) <= MAX_WHOLE:
+        return not lapack.dpotrf(matrix, lower=True, clean=False, overwrite_a=True)[1]
+    for first in range(0, len(matrix), PANEL):
+        done, panel = matrix[first:, :first], matrix[first:, first : first + PANEL]
+        panel -= (done[:PANEL] @ done.T).T
+        top, failed = lapack.dpotrf(panel[:PANEL], lower=True)
+        if failed:
+            return False
+        panel[:PANEL] = top
+        if len(panel) > PANEL:
+            panel[PANEL:] = blas.dtrsm(1.0, top, panel[PANEL:], side=1, lower=1, trans_a=1)
+    return True
 
 
 def _independent_costs(standard: StandardForm) -> tuple[Array, Array | None]:
