@@ -5,11 +5,12 @@ import threading
 
 import numpy as np
 import pytest
+from scipy import sparse
 
-from optgap import ConvexProgram, progress
+from optgap import ConvexProgram, Simplex, progress
 from optgap.data import icon, shortest_path
 from optgap.errors import SolverError
-from optgap.solvers import memory, sparse_interior_point
+from optgap.solvers import memory, sparse_interior_point, sparse_schur
 from optgap.solvers.fit import fit
 from optgap.solvers.sparse_path import SparsePath
 from optgap.solvers.training import Training
@@ -50,6 +51,23 @@ def steps(monkeypatch):
 def test_no_fit_is_handed_over(make, seed, n):
     certificate = fit(*with_data(make(), seed, n)).certificate
     assert (certificate.solver, certificate.fallback) == (sparse_interior_point.NAME, None)
+
+
+def test_rounding_in_a_large_grid_forces_no_second_start(steps):
+    """Its unused nodes are tied to the rest by less than the rounding of the used ones."""
+    fitted = fit(*with_data(grid(16), 0, 200))
+    assert fitted.certificate.fallback is None
+    assert len(steps) < 35
+
+
+def test_a_schur_complement_in_panels_gives_the_same_fit(monkeypatch):
+    case = with_data(shortage(), 0, 80)
+    whole = fit(*case).certificate
+    monkeypatch.setattr(sparse_schur, "MAX_WHOLE", 0)
+    monkeypatch.setattr(sparse_schur, "PANEL", 50)
+    in_panels = fit(*case).certificate
+    assert in_panels.fallback is None
+    assert in_panels.objective == pytest.approx(whole.objective, rel=1e-6)
 
 
 def test_an_optimum_far_from_least_squares_is_reached():
@@ -110,3 +128,20 @@ def test_a_fit_too_large_for_memory_is_declined_before_it_starts(steps, monkeypa
     with pytest.raises(SolverError, match="it would need"):
         fit(*with_data(grid(3), 0, 30), solver="highs")
     assert not steps
+
+
+def test_too_many_coefficients_get_gradient_steps_and_not_highs():
+    case = with_data(Simplex(6000), 0, 8)
+    with pytest.raises(SolverError, match=r"general solver: it would need.*on_limit='keep'"):
+        fit(*case)
+    kept = fit(*case, on_limit="keep").certificate
+    assert (kept.solver, kept.status, kept.bound) == ("gradient-steps", "heuristic", 0)
+    assert "it would need" in kept.fallback
+
+
+def test_the_limit_on_variables_is_lower_with_a_quadratic_term():
+    assert ConvexProgram(A_eq=np.ones((1, 20_000)), b_eq=[1]).n_variables == 20_000
+    with pytest.raises(ValueError, match="20,001 variables, and the limit is 20,000"):
+        ConvexProgram(A_eq=np.ones((1, 20_001)), b_eq=[1])
+    with pytest.raises(ValueError, match="Q gives 5,001 variables, and the limit is 5,000"):
+        ConvexProgram(Q=sparse.eye_array(5001))

@@ -22,12 +22,16 @@ from optgap.solvers.training import Training
 
 NAME = "general solver"
 BYTES_PER_ENTRY = 150
+BYTES_PER_FILL = 28  # of a basis's factors, which can be dense in the rows of the weights
 
 
 def obstacle(training: Training) -> str | None:
     form, k = training.form, training.design.columns.shape[-1]
     entries = form.region.sparse.nnz + (k + 1) * len(form.cost_map.factors)
-    return memory.too_large(BYTES_PER_ENTRY * len(form.linear) * entries)
+    needed = BYTES_PER_ENTRY * len(form.linear) * entries
+    if training.controls.solver == "auto":  # it is no way out for a fit that others find too large
+        needed += BYTES_PER_FILL * training.guess.size**2
+    return memory.too_large(needed)
 
 
 def solve(training: Training) -> Fit:

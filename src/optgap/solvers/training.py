@@ -160,7 +160,13 @@ def first_answer(training: Training, routes: Iterable[Route]) -> Fit:
                 f"time_limit passed with no certified fit: {'; '.join(failures)}. "
                 "With on_limit='keep', a fit keeps the best coefficients that it has found"
             )
-    raise SolverError("; ".join(failures) or f"no solver suits this fit ({'; '.join(obstacles)})")
+    if failures:
+        raise SolverError("; ".join(failures))
+    advice = ". With solver='auto' and on_limit='keep', gradient steps give an uncertified fit"
+    is_kept = (training.controls.solver, training.controls.on_limit) == ("auto", "keep")
+    raise SolverError(
+        f"no solver suits this fit ({'; '.join(obstacles)}){'' if is_kept else advice}"
+    )
 
 
 def after(failures: list[str], fitted: Fit) -> Fit:
