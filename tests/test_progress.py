@@ -4,20 +4,20 @@ import threading
 import numpy as np
 import pytest
 
-from optgap import OracleProblem, progress
+from optgap import OracleProblem, Simplex, progress
 from optgap.solvers.fit import fit
 
 FEATURES, COSTS = np.random.default_rng(0).normal(size=(2, 20, 3))
 
 
 class Stream(io.StringIO):
-    def __init__(self, is_terminal):
+    def __init__(self, is_terminal, awaited="gap"):
         super().__init__()
-        self.isatty, self.has_gap = lambda: is_terminal, threading.Event()
+        self.isatty, self.awaited, self.has_shown = lambda: is_terminal, awaited, threading.Event()
 
     def write(self, text):
-        if "gap" in text:
-            self.has_gap.set()
+        if self.awaited in text:
+            self.has_shown.set()
         return super().write(text)
 
 
@@ -29,7 +29,7 @@ def least(costs):
 def test_a_long_fit_shows_its_solver_iterations_and_gap(monkeypatch, is_terminal):
     def waiting(costs):
         if progress._current.get().steps:
-            assert stream.has_gap.wait(60)
+            assert stream.has_shown.wait(60)
         return least(costs)
 
     monkeypatch.setattr("sys.stderr", stream := Stream(is_terminal))
@@ -40,6 +40,18 @@ def test_a_long_fit_shows_its_solver_iterations_and_gap(monkeypatch, is_terminal
     assert "optgap: cutting-planes, 00:" in shown
     assert "iteration 1, gap 1.0e+00" in shown
     assert ("\r" in shown, "\n" in shown) == (is_terminal, not is_terminal)
+
+
+def test_slow_decisions_show_before_any_solver_starts(monkeypatch):
+    class Slow(Simplex):
+        def best(self, costs):
+            assert stream.has_shown.wait(60)
+            return super().best(costs)
+
+    monkeypatch.setattr("sys.stderr", stream := Stream(False, awaited="optgap"))
+    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
+    fit(Slow(3), FEATURES, COSTS)
+    assert stream.getvalue().startswith("optgap: training, 00:")
 
 
 def test_a_short_fit_is_silent(monkeypatch, capsys):

@@ -5,21 +5,22 @@ from optgap.problems.problem import Problem
 
 
 def estimated_seconds(
-    problem: Problem, loss: Loss, n: int, k: int, *, per_item: bool = False
+    problem: Problem, loss: Loss, n: int, k: int, *, per_item: bool = False, shared: bool = False
 ) -> float:
     """On one thread, for a convex loss, n samples and k features. Deciding is not counted.
 
     The exact solvers take some dozens of steps. Each factors a matrix with a row per weight, and
     works through the samples. They take more steps when the weights outnumber the samples.
+    `shared` says that features are per item, and that the items have no intercepts of their own.
     """
     m = problem.n_costs
-    size, parts = (m + k, 1) if per_item else (m * (k + 1), 1)
+    size, parts = (k + (1 if shared else m), 1) if per_item else (m * (k + 1), 1)
     if loss.separable and loss.has_max_form(problem) and not per_item:
         size, m, parts = k + 1, 1, m
     per_sample = m / 2e7
     if problem.is_convex and loss.has_max_form(problem) and not loss.separable:
         region = problem.region
-        per_sample = sum(region.matrix.shape) * (m + 300) / 2e9
+        per_sample = sum(region.matrix.shape) * (1000 if shared else m + 300) / 2e9
         if not per_item:  # each equation takes one cost's weights out of the matrix
             equations = int((region.row_lower == region.row_upper).sum())
             size = min(m, max(problem.n_variables - equations, 1)) * (k + 1)

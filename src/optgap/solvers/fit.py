@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from optgap import progress
 from optgap.arguments import Array, count, finite_array, one_of, positive, truth_value
 from optgap.errors import SolverError
 from optgap.losses.catalogue import loss_named
@@ -48,7 +49,8 @@ def fit(
     design = design_of(features, fit_intercept, alpha, penalty, shares)
     training = Training(problem, loss_named(loss), features, design, costs, checked)
     must_answer = training.loss.convex and (checked.solver, checked.on_limit) == ("auto", "keep")
-    fitted = _exact_or_steps(training) if must_answer else _solve(training)
+    with progress.shown("training"):  # for the work between solvers, such as the best decisions
+        fitted = _exact_or_steps(training) if must_answer else _solve(training)
     seconds = time.perf_counter() - checked.began
     return replace(fitted, certificate=replace(fitted.certificate, seconds=seconds))
 
@@ -79,7 +81,9 @@ def _needed_seconds(training: Training) -> float:
     problem, loss, shape = training.problem, training.loss, training.features.shape
     if loss.has_max_form(problem) and not closed_form.obstacle(training):
         return 0.0
-    return estimated_seconds(problem, loss, shape[0], shape[-1], per_item=len(shape) == 3)
+    per_item = len(shape) == 3
+    shared = per_item and training.guess.size <= shape[-1] + 1
+    return estimated_seconds(problem, loss, shape[0], shape[-1], per_item=per_item, shared=shared)
 
 
 def _routes(training: Training) -> Iterator[Route]:
