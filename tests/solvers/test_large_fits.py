@@ -53,6 +53,12 @@ def test_no_fit_is_handed_over(make, seed, n):
     assert (certificate.solver, certificate.fallback) == (sparse_interior_point.NAME, None)
 
 
+@pytest.mark.parametrize(("side", "n"), [(4, 50), (5, 100), (6, 60)])
+def test_small_grids_with_few_samples_are_not_handed_over(side, n):
+    problem = grid(side)
+    assert not any(fit(*with_data(problem, seed, n)).certificate.fallback for seed in range(13))
+
+
 def test_rounding_in_a_large_grid_forces_no_second_start(steps):
     """Its unused nodes are tied to the rest by less than the rounding of the used ones."""
     fitted = fit(*with_data(grid(16), 0, 200))

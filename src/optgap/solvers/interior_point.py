@@ -45,6 +45,8 @@ def obstacle(training: Training) -> str | None:
     if np.abs(form.region.chart.centre).max() > 1e3 * (np.abs(form.anchor).max() or np.inf):
         return "it needs bounds of about the size of the decisions"
     n_faces, size = form.region.chart.faces.shape
+    if size > MAX_DIMENSION:  # some equations were redundant
+        return "it needs a small feasible set"
     numbers = n * (size**2 / 2 + 5 * n_faces + k**2 / 2) + 4 * training.guess.size**2
     return memory.too_large(8 * numbers)
 
@@ -106,6 +108,8 @@ class _CentralPath:
         self.gap = price * sum(barrier.slack.size for barrier in self.barriers)
 
         stiffness = 0.5 * n * np.square(coupling.matrix).sum(axis=0).mean() / price**2
+        if together:  # a first path is also lost when the optimum lies far from the guess
+            stiffness /= 100
         self.proximal = ProximalTerm(guess, form.projection, design.free, stiffness)
 
     def follow(self, final_gap: float, training: Training) -> bool:
