@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from optgap import ConvexProgram, FractionalKnapsack, Portfolio
+from optgap import ConvexProgram, FractionalKnapsack, Portfolio, ShortestPath
 from optgap.data import icon, read_factors, read_prices
 from optgap.data import knapsack as simulator
 from optgap.data import shortest_path as paths
@@ -53,6 +53,18 @@ def grid(seed, n, side):
     rows, levels = paths.flow_balance(side)
     make = partial(ConvexProgram, A_eq=sparse.csr_array(rows), b_eq=levels)
     return make, *_costs(np.random.default_rng(seed), rows.shape[1], n)
+
+
+def routes(seed, n, side, per_item=False):
+    """The same grid as a graph. Per item, each edge has features of its own, weighed alike."""
+    rng, nodes = np.random.default_rng(seed), np.arange(side**2).reshape(side, side)
+    tails = np.concatenate([nodes[:, :-1].ravel(), nodes[:-1].ravel()])
+    heads = np.concatenate([nodes[:, 1:].ravel(), nodes[1:].ravel()])
+    make, m = partial(ShortestPath, np.column_stack([tails, heads]), 0, side**2 - 1), len(tails)
+    if not per_item:
+        return make, *_costs(rng, m, n)
+    features, costs = paths.draw_samples(rng, np.ones((1, 5)), n * m, 2, noise=0.5)
+    return make, features.reshape(n, m, 5), costs.reshape(n, m)
 
 
 def transport(seed, n, side, penalty=None, supply=1.2):

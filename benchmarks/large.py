@@ -1,6 +1,6 @@
-"""Exact training at large sizes, against release 7afc5ea, PyEPO and HiGHS. Run by `make bench`.
+"""Exact training at large sizes, against release 7afc5ea and PyEPO. Run by `make bench`.
 
-Name the rows to run, or none for all but the plot. Times are CPU seconds on one thread, and
+Name the rows to run, or none for all. Times are CPU seconds on one thread, and
 include building the problem. Each of optgap's fits has a process of its own.
 """
 
@@ -15,24 +15,29 @@ from functools import partial
 from pathlib import Path
 
 import instances
+import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = "7afc5ea"
-SEEDS = (0, 1, 2)
+SEEDS = range(6)  # the release succeeds on few of them
 RATES = (0.003, 0.01, 0.03, 0.1)
-PLOT = ROOT / "docs" / "figures" / "scaling.png"
+PAST_TARGET = 1.2
 
-# It uses public names only, so that it runs on any release. The first fit pays for compiling.
+# It uses public names only, so that it runs on any release. Two small fits pay for compiling.
 TIMED_FIT = """
 import json, pickle, resource, sys, time
+import numpy as np
 import optgap
 name, arguments, keywords, features, costs, settings = pickle.load(sys.stdin.buffer)
 make = lambda: getattr(optgap, name)(*arguments, **keywords)
-if settings.get("solver") != "highs":
-    try:
-        optgap.LinearPredictor(make(), time_limit=60).fit(features[:50, :1], costs[:50])
-    except RuntimeError:
-        pass
+make().decide(costs[:1])
+for m in (4, 40):
+    small = np.random.default_rng(0).random((99, m + 1))
+    choice = optgap.ConvexProgram(A_eq=np.ones((1, m)), b_eq=[1])
+    optgap.LinearPredictor(choice).fit(small[:, :1], small[:, 1:])
+if settings.pop("declined", False):
+    from optgap.solvers import memory
+    memory.MAX_BYTES = 0
 began = time.process_time()
 try:
     certificate = optgap.LinearPredictor(make(), **settings).fit(features, costs).certificate_
@@ -65,7 +70,7 @@ def against_release(_):
         for draw, side in ((instances.transport, 14), (instances.grid, 10)):
             for seed in SEEDS:
                 instance = draw(seed, 250, side)
-                ours, old = timed(instance), timed(instance, Path(folder, "src"), time_limit=40)
+                ours, old = timed(instance), timed(instance, Path(folder, "src"), time_limit=20)
                 cells = "its fast method fails", ""
                 if not old["fallback"]:
                     assert abs(ours["objective"] / old["objective"] - 1) < 2e-6, (ours, old)
@@ -75,23 +80,35 @@ def against_release(_):
 
 
 def pyepo_seconds(instance, optimum, most_seconds):
-    """Its time to within 1% at its best rate, and how far above the optimum it then is."""
+    """Its time to within 1% at its best rate. If it is stopped, also how far above it still is."""
     import peers  # PyTorch is slow to import
 
     make, features, costs = instance
-    descend = partial(peers.pyepo_descent, make(), features, costs)
-    runs = [descend(rate, 1.01 * optimum, most_seconds) for rate in RATES]
-    seconds, loss = min(runs, key=lambda run: (max(run[1], 1.01 * optimum), run[0]))
-    return seconds, loss / optimum - 1
+    problem, goal, runs = make(), 1.01 * optimum, []
+    for rate in RATES:
+        best, checked = np.inf, 0.0
+        epochs = peers.pyepo_epochs(peers.GurobiOracle(problem), features, costs, rate)
+        for seconds, predict in epochs:
+            # The loss can take longer than an epoch, so it is checked when a tenth more has passed.
+            if seconds > min(1.1 * checked, most_seconds):
+                checked = seconds
+                best = min(best, peers.spo_plus(problem, predict(features), costs))
+                if best <= goal or seconds > most_seconds:
+                    break
+        runs.append((max(best, goal), seconds))
+        most_seconds = min(most_seconds, seconds)
+    loss, seconds = min(runs)
+    return seconds, loss / optimum - 1 if loss > goal else 0.0
 
 
 def against_pyepo(work, draw, target, _):
-    """PyEPO is stopped at each rate once it has taken half as long again as the target asks."""
+    """PyEPO is stopped at each rate once it has taken a fifth longer than the target asks."""
     instance = draw()
     ours = timed(instance)
     assert not ours["fallback"], ours
-    seconds, above = pyepo_seconds(instance, ours["objective"], 1.5 * target * ours["seconds"])
-    over, still = ("over ", f" (still {above:.0%} above)") if above > 0.01 else ("", "")
+    most = PAST_TARGET * target * ours["seconds"]
+    seconds, above = pyepo_seconds(instance, ours["objective"], most)
+    over, still = ("over ", f" (still {above:.1%} above)") if above else ("", "")
     times = f"{ours['seconds']:.1f} s", f"{over}{seconds:.0f} s{still}"
     show(work, "PyEPO", *times, f"{over}{seconds / ours['seconds']:.1f}x", f"{target}x")
 
@@ -111,41 +128,9 @@ def knapsacks(arguments):
     )
 
 
-def plot(arguments):
-    """A peer is left off once it has passed the cap."""
-    from matplotlib.figure import Figure
-
-    lines, running = {"optgap": [], "HiGHS": [], "PyEPO": []}, {"HiGHS", "PyEPO"}
-    for side in arguments.sides:
-        instance = instances.grid(0, 200, side)
-        size, ours = instance[2].shape[1], timed(instance)
-        assert ours["objective"] is not None, ours
-        lines["optgap"].append((size, ours["seconds"], True))
-        if "HiGHS" in running:
-            highs = timed(instance, solver="highs", time_limit=arguments.cap)
-            lines["HiGHS"].append((size, highs["seconds"], highs["objective"] is not None))
-        if "PyEPO" in running:
-            seconds, above = pyepo_seconds(instance, ours["objective"], arguments.cap)
-            lines["PyEPO"].append((size, seconds, above <= 0.01))
-        running = {name for name in running if lines[name][-1][2]}
-        print(size, ours, {name: line[-1] for name, line in lines.items()}, flush=True)
-
-    figure = Figure(figsize=(6, 4), layout="constrained")
-    axes = figure.subplots()
-    labels = "optgap, certified", "HiGHS on the same LP", "PyEPO, to within 1%"
-    for label, line in zip(labels, lines.values(), strict=True):
-        sizes, seconds, ended = zip(*line, strict=True)
-        (drawn,) = axes.loglog(sizes, seconds, "o-", markevery=list(ended), label=label)
-        if not ended[-1]:
-            axes.plot(sizes[-1], seconds[-1], "^", color=drawn.get_color(), fillstyle="none")
-    axes.plot([], [], "k^", fillstyle="none", label="stopped unfinished")
-    axes.set(xlabel="variables (edges of a grid)", ylabel="seconds on one thread")
-    axes.set_title("SPO+ on shortest paths, n=200, k=5")
-    axes.legend(frameon=False)
-    figure.savefig(arguments.output, dpi=150)
-
-
+# The knapsacks go first: a child's peak memory starts at this process's, which PyTorch swells.
 ROWS = {
+    "knapsack": knapsacks,
     "release": against_release,
     "transport": partial(
         against_pyepo, "transport 20x20, n=200", partial(instances.transport, 0, 200, 20), 5
@@ -154,8 +139,6 @@ ROWS = {
     "battery": partial(
         against_pyepo, "battery 168, n=365, k=20", partial(instances.battery, 0, 365, 168, 20), 2
     ),
-    "knapsack": knapsacks,
-    "plot": plot,
 }
 
 
@@ -163,16 +146,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help=", ".join(ROWS))
     parser.add_argument("--seeds", type=int, default=10, help="of the knapsack")
-    parser.add_argument("--sides", type=int, nargs="+", default=(3, 4, 6, 8, 11, 16, 23, 32, 50))
-    parser.add_argument("--cap", type=float, default=30, help="seconds for a peer in the plot")
-    parser.add_argument("--output", type=Path, default=PLOT)
     arguments = parser.parse_args()
     if unknown := set(arguments.rows) - set(ROWS):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
     show("work", "against", "optgap", "peer", "speed-up", "target")
     show(*["---"] * 6)
-    for row in arguments.rows or list(ROWS)[:-1]:
-        ROWS[row](arguments)
+    for name, row in ROWS.items():
+        if name in (arguments.rows or ROWS):
+            row(arguments)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import sys
 import time
 from functools import partial
 
+import instances
 import numpy as np
 import peers
 import pyepo
@@ -21,7 +22,6 @@ from optgap import (
     Knapsack,
     LinearPredictor,
     OracleProblem,
-    ShortestPath,
 )
 from optgap.data import icon
 
@@ -153,10 +153,7 @@ def grid():
     (features, new), (costs, actual) = (
         np.split(a, [1000]) for a in (features, costs.astype(float))
     )
-    nodes = np.arange(900).reshape(30, 30)
-    tails = np.concatenate([nodes[:, :-1].ravel(), nodes[:-1].ravel()])
-    heads = np.concatenate([nodes[:, 1:].ravel(), nodes[1:].ravel()])
-    make = partial(ShortestPath, np.column_stack([tails, heads]), 0, 899)
+    make = instances.routes(0, 1, 30)[0]
     problem = make()
 
     def gap(predict):
