@@ -13,7 +13,7 @@ LS_PENALTIES, SPO_PENALTIES = (0.0, 0.01, 0.1, 1.0), (1.0, 0.03, 1e-3)
 # The default comes first, so that it wins a tie.
 OF_LOSSES: dict[str, dict[str, list[Any]]] = {
     "pg": {"step": [0.3, 0.1, 0.03]},
-    "fenchel_young": {"noise": [0.5, 0.15, 1.5]},
+    "fenchel_young": {"noise": [0.5, 0.15, 1.5], "draws": [4]},
     "blackbox": {"step": [1.0, 0.3, 3.0]},
     "ranking": {"temperature": [0.3, 0.1, 1.0]},
     "contrastive": {"solve_share": [0.1, 1.0]},

@@ -16,7 +16,7 @@ from optgap.studies.tasks.simulated import Simulated
 from optgap.studies.tasks.suite import Suite, family_of
 
 ORACLE_LOSSES = ["pg", "fenchel_young", "blackbox", "contrastive", "ranking"]
-SOLVES_PER_ROW = {"mean": 0, "ls": 1, "fenchel_young": 200}  # roughly, in one fit
+SOLVES_PER_ROW = {"mean": 0, "ls": 1, "fenchel_young": 100}  # roughly, in one fit
 
 
 class BenchmarkStudy(Study):
