@@ -16,10 +16,9 @@ from sklearn.preprocessing import scale
 from optgap import AutoPredictor, ConvexProgram, OracleProblem, Simplex, load
 from optgap.predictors import candidates
 from optgap.predictors.folds import StudyFolds, split
-from optgap.predictors.models.description import build_model, describe_model
 from optgap.predictors.ridge import kernel_path, ridge_path, tuned_ridge, with_one_intercept
 from optgap.predictors.samples import Samples
-from optgap.predictors.smooth_fits import huber_path, log_link_path, root_link_path
+from optgap.predictors.smooth_fits import huber_path, log_link_path
 from optgap.predictors.stacking import chances, least_on_simplex, stack
 
 
@@ -56,17 +55,6 @@ def test_the_candidates_fit_as_scikit_learns():
         inside = expected < costs.max()
         found = ours.predict(features.repeat(repeats, 0)) * signs
         np.testing.assert_allclose(found[inside], expected[inside], rtol=2e-3)
-
-
-@pytest.mark.parametrize("family", ["gamma", "poisson"])
-def test_the_root_link_finds_squares_of_linear_functions_of_either_sign(family):
-    features = np.random.default_rng(0).uniform(-1, 1, size=(80, 2))
-    costs = (3 + features @ [[1, -0.5, 0], [0.3, 0.5, -1]]) ** 2 * [1, -100, 0.01]
-    [model] = root_link_path(Samples.of(features[:60], costs[:60], np.ones(60)), family, [1e-9])
-    model = build_model(describe_model(model))
-    np.testing.assert_allclose(model.predict(features[60:]), costs[60:], rtol=5e-3)
-    falling = model.predict(np.outer([0, -3, -10, -1e9], [1, 0]))[:, 0]
-    assert (np.diff(falling) < 0).all() and falling[-1] > 0
 
 
 def test_the_kernel_model_is_exact_when_every_row_is_a_centre():

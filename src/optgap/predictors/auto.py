@@ -26,10 +26,10 @@ NUMBERS = ["gap", "gap_low", "gap_high", "weight", "seconds"]
 class AutoPredictor(Predictor):
     """Predict a problem's costs by a blend of models, with nothing to tune.
 
-    It cross-validates the mean, ridge regression, log and square-root links, Huber regression, a
-    kernel model, boosted trees and SPO+, each with a few settings. The prediction is their weighted
-    mean. It keeps to ridge regression until held-out errors or gaps show that others do better, and
-    then weights the candidates by both.
+    It cross-validates the mean, ridge regression, a log-link model, Huber regression, a kernel
+    model, boosted trees and SPO+, each with a few settings. The prediction is their weighted mean.
+    It keeps to ridge regression until held-out errors or gaps show that others do better, and then
+    weights the candidates by both.
 
     Parameters
     ----------

@@ -14,7 +14,7 @@ from optgap.predictors import ridge
 from optgap.predictors.boosting import STARTS, Boosting, TreeSettings
 from optgap.predictors.models.model import Affine, Chain, Model
 from optgap.predictors.samples import Samples
-from optgap.predictors.smooth_fits import huber_path, log_link_path, root_link_path
+from optgap.predictors.smooth_fits import huber_path, log_link_path
 from optgap.problems.binary_knapsack import Knapsack
 from optgap.problems.problem import Problem
 from optgap.solvers.estimate import estimated_seconds
@@ -85,8 +85,6 @@ class Candidate:
 def candidates(samples: Samples) -> list[Candidate]:
     """From the quickest to the slowest, which is the order in which a time limit admits them."""
     smooth = [{"penalty": penalty} for penalty in SMOOTH_PENALTIES]
-    links = [s | {"family": family} for family in _families(samples) for s in smooth]
-    first_family = links[: len(smooth)]
     kernels = [{"width": w, "penalty": p} for w in KERNEL_WIDTHS for p in KERNEL_PENALTIES]
     most = MOST_TREES // (1 if samples.per_item else samples.costs.shape[1])
     rounds = [{"rounds": r} for i, r in enumerate(TREE_ROUNDS) if i < 4 or r <= most]
@@ -104,8 +102,13 @@ def candidates(samples: Samples) -> list[Candidate]:
         Candidate("mean", lambda job, _: [job.samples.constant], [{}], True),
         *([] if samples.per_item else [plain("one_intercept", _one_intercept, [{}])]),
         plain("ridge", _ridge, [{"penalty": penalty} for penalty in ridge.PENALTIES]),
-        Candidate("log_link", partial(_link, log_link_path), links, False, _signless),
-        Candidate("root_link", partial(_link, root_link_path), first_family, False, _signless),
+        Candidate(
+            "log_link",
+            _log_link,
+            [s | {"family": family} for family in _families(samples) for s in smooth],
+            False,
+            _signless,
+        ),
         Candidate("huber", _huber, smooth, False, _too_few),
         Candidate("kernel", _kernel, kernels, True, _kernel_obstacle),
         trees("trees", partial(_trees, "mean")),
@@ -130,9 +133,9 @@ def _huber(job: Job, settings: list[Setting]) -> list[Model]:
     return huber_path(job.samples, _penalties(settings))
 
 
-def _link(path: Callable[..., list[Model]], job: Job, settings: list[Setting]) -> Iterator[Model]:
+def _log_link(job: Job, settings: list[Setting]) -> Iterator[Model]:
     for family, group in groupby(settings, lambda setting: setting["family"]):
-        yield from path(job.samples, family, _penalties(group))
+        yield from log_link_path(job.samples, family, _penalties(group))
 
 
 def _kernel(job: Job, settings: list[Setting]) -> Iterator[Model]:

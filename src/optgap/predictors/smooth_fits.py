@@ -6,12 +6,11 @@ import numpy as np
 from scipy.optimize import minimize
 
 from optgap.arguments import Array
-from optgap.predictors.models.model import Affine, Chain, Exponential, Model, Square
+from optgap.predictors.models.model import Affine, Chain, Exponential, Model
 from optgap.predictors.ridge import tuned_ridge
 from optgap.predictors.samples import Samples
 from optgap.solvers.design import design_of
 
-SmoothLoss = Callable[[Array], tuple[Array, Array]]  # values and slopes, both (n, m)
 HUBER_THRESHOLD = 2.0  # in median absolute residuals: 95% efficient if the noise is normal
 LARGEST_EXPONENT = 50
 
@@ -24,27 +23,6 @@ def log_link_path(samples: Samples, family: str, penalties: Sequence[float]) -> 
     """
     means = samples.mean(samples.costs)
     sizes = np.where(means == 0, 1, np.abs(means))
-    view, fits = _path(samples, _deviance(samples, family), penalties)
-    link = Exponential(np.sign(means), np.log(np.abs(samples.costs).max() or 1.0))
-    return [Chain((view, Affine(fit.coef, fit.intercept + np.log(sizes)), link)) for fit in fits]
-
-
-def root_link_path(samples: Samples, family: str, penalties: Sequence[float]) -> list[Model]:
-    """The same with the square of a linear function, which bends less than the exponential."""
-    deviance = _deviance(samples, family)
-
-    def of_index(index: Array) -> tuple[Array, Array]:
-        logs, growth = Square.logs(index)
-        values, slopes = deviance(logs)
-        return values, slopes * growth
-
-    view, fits = _path(samples, of_index, penalties)
-    return [Chain((view, fit, Square(samples.mean(samples.costs)))) for fit in fits]
-
-
-def _deviance(samples: Samples, family: str) -> SmoothLoss:
-    """As a function of the logarithm of each prediction over its cost's mean."""
-    means = samples.mean(samples.costs)
     ratios = np.divide(samples.costs, means, out=np.ones_like(samples.costs), where=means != 0)
 
     def deviance(logs: Array) -> tuple[Array, Array]:
@@ -54,7 +32,9 @@ def _deviance(samples: Samples, family: str) -> SmoothLoss:
         fitted = np.exp(np.minimum(logs, LARGEST_EXPONENT))
         return fitted - np.maximum(ratios, 0) * logs, fitted - np.maximum(ratios, 0)
 
-    return deviance
+    view, fits = _path(samples, deviance, penalties)
+    link = Exponential(np.sign(means), np.log(np.abs(samples.costs).max() or 1.0))
+    return [Chain((view, Affine(fit.coef, fit.intercept + np.log(sizes)), link)) for fit in fits]
 
 
 def huber_path(samples: Samples, penalties: Sequence[float]) -> list[Model]:
@@ -80,9 +60,9 @@ def huber_path(samples: Samples, penalties: Sequence[float]) -> list[Model]:
 
 
 def _path(
-    samples: Samples, loss: SmoothLoss, penalties: Sequence[float]
+    samples: Samples, loss: Callable[[Array], tuple[Array, Array]], penalties: Sequence[float]
 ) -> tuple[Model, list[Affine]]:
-    """L-BFGS, each time from the fit before."""
+    """L-BFGS, each time from the fit before. `loss` gives values and slopes, both (n, m)."""
     view, columns = samples.standardised(*samples.contrasts())
     # Shared coefficients meet the loss of every item.
     alpha = samples.costs.shape[1] / 2 if samples.per_item else 1 / 2

@@ -15,11 +15,10 @@ from optgap.predictors.models.model import (
     Corrected,
     Exponential,
     Model,
-    Square,
 )
 from optgap.predictors.models.trees import Trees
 
-OF_COSTS = Affine, Blend, Chain, Constant, Corrected, Exponential, Square, Trees
+OF_COSTS = Affine, Blend, Chain, Constant, Corrected, Exponential, Trees
 OF_FEATURES = Contrasts, RadialBasis, Scaling, WithItems
 KINDS: dict[str, Any] = {kind.__name__: kind for kind in (*OF_COSTS, *OF_FEATURES)}
 

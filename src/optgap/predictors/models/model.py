@@ -105,22 +105,3 @@ class Exponential(Model):
     def predict(self, features: Array) -> Array:
         above = np.maximum(features - self.top, 0)
         return self.signs * np.exp(np.minimum(features, self.top)) * (1 + above)
-
-
-@dataclass(frozen=True)
-class Square(Model):
-    """means * (1 + features / 2)^2, which fades to zero where it would otherwise turn back up."""
-
-    means: Array
-
-    def predict(self, features: Array) -> Array:
-        return self.means * np.exp(self.logs(features)[0])
-
-    @staticmethod
-    def logs(features: Array) -> tuple[Array, Array]:
-        """The logarithm of that square, and its derivative.
-
-        The base b becomes (b + sqrt(b^2 + 0.01)) / 2. Written with arcsinh, nothing cancels.
-        """
-        base = 1 + features / 2
-        return 2 * (np.arcsinh(10 * base) - np.log(20)), 1 / np.sqrt(base**2 + 0.01)
