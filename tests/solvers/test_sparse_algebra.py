@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from optgap.data import icon
 from optgap.solvers.ordering import pattern_of
 from optgap.solvers.presolve import difference, merge_parallel
 from optgap.solvers.sparse_ldl import SparseFactors
+from optgap.solvers.sparse_schur import blas_threads_for
 
 
 @pytest.mark.parametrize(("size", "rows", "n"), [(1, 0, 1), (9, 4, 37), (30, 12, 2100)])
@@ -40,3 +42,17 @@ def test_a_battery_written_with_running_totals_becomes_a_recurrence():
     thinned, combination = difference(equations)
     assert thinned.toarray() == pytest.approx((combination @ equations).toarray())
     assert thinned.nnz < 5 * 24 < equations.nnz / 4
+
+
+@pytest.mark.parametrize(("order", "threaded"), [(100, 0), (2000, 1), (9000, 1)])
+def test_two_blas_libraries_never_compete_for_the_cores(order, threaded):
+    def count():
+        bundled = [pool for pool in threadpool_info() if "scipy_openblas" in pool["filepath"]]
+        return sum(pool["num_threads"] > 1 for pool in bundled)
+
+    with threadpool_limits(2, user_api="blas"):
+        if count() != 2:
+            pytest.skip("NumPy and SciPy do not each bring a BLAS here")
+        with blas_threads_for(order):
+            assert count() == threaded
+        assert count() == 2

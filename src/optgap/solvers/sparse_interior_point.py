@@ -21,9 +21,8 @@ from optgap.solvers.certificate import TOLERANCE, Fit, allowance
 from optgap.solvers.certify import certify, dual_bound
 from optgap.solvers.design import Design, ItemDesign
 from optgap.solvers.sparse_path import SparsePath
-from optgap.solvers.sparse_schur import Reduction, reduction_of
+from optgap.solvers.sparse_schur import Reduction, blas_threads_for, reduction_of
 from optgap.solvers.standard_form import StandardForm
-from optgap.solvers.threads import blas_threads_for
 from optgap.solvers.training import Training
 
 NAME = "sparse interior-point"

@@ -1,6 +1,7 @@
 """How programs in `StandardForm` meet the weights, and their Schur complement, for each design."""
 
 from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
 
 import numpy as np
 from scipy import linalg
@@ -12,8 +13,9 @@ from optgap.errors import SolverError
 from optgap.solvers.design import Design, ItemDesign, SampleDesign
 from optgap.solvers.sparse_ldl import SparseFactors
 from optgap.solvers.standard_form import StandardForm
+from optgap.solvers.threads import one_blas_thread, one_blas_thread_in
 
-MAX_WHOLE, PANEL = 5000, 256  # rows of a Schur complement
+LEAST_THREADED, MAX_WHOLE, PANEL = 800, 5000, 256  # rows of a Schur complement
 
 
 class Reduction(ABC):
@@ -159,6 +161,13 @@ class SchurFactor:
         halfway = blas.dtrsv(self.lower, -gradient.flat[moving], lower=True)
         change.flat[moving] = blas.dtrsv(self.lower, halfway, lower=True, trans=1)
         return change
+
+
+def blas_threads_for(order: int) -> AbstractContextManager:
+    """Only the BLAS that does most of a large factorisation keeps its threads."""
+    if order < LEAST_THREADED:
+        return one_blas_thread()
+    return one_blas_thread_in("numpy" if order <= MAX_WHOLE else "scipy")
 
 
 def _factorise(matrix: Array) -> bool:

@@ -1,12 +1,12 @@
 """How many threads the linear algebra gets."""
 
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from functools import cache
+from pathlib import Path
 
 from threadpoolctl import ThreadpoolController
 
 _thread_pools = cache(ThreadpoolController)
-LEAST_THREADED_ORDER = 800
 
 
 def one_blas_thread() -> AbstractContextManager:
@@ -14,6 +14,12 @@ def one_blas_thread() -> AbstractContextManager:
     return _thread_pools().limit(limits=1, user_api="blas")
 
 
-def blas_threads_for(order: int) -> AbstractContextManager:
-    """A large matrix gets BLAS's own number: all cores, unless OMP_NUM_THREADS says otherwise."""
-    return nullcontext() if order >= LEAST_THREADED_ORDER else one_blas_thread()
+def one_blas_thread_in(package: str) -> AbstractContextManager:
+    """Hold back the BLAS that this package's wheel brings, if any, and leave the cores to the rest.
+
+    NumPy and SciPy each bring one, and the idle threads of one spin while the other works.
+    """
+    pools = _thread_pools()
+    paths = [pool["filepath"] for pool in pools.info()]
+    own = [path for path in paths if Path(path).parent.name == f"{package}.libs"]
+    return pools.select(filepath=own).limit(limits=1, user_api="blas")
