@@ -1,6 +1,6 @@
 """On an unbounded set, a loss is finite only while no ray improves a program's objective."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +33,7 @@ def check_finite_optimum(training: Training) -> None:
 
     from optgap.solvers import sparse_interior_point  # Numba is slow to import
     from optgap.solvers.sparse_path import SparsePath
+    from optgap.solvers.sparse_schur import blas_threads_for
 
     if sparse_interior_point.obstacle(training):
         return
@@ -45,8 +46,9 @@ def check_finite_optimum(training: Training) -> None:
     )
     form = replace(form, region=rays, hessian=None, anchor=0 * form.anchor)
     design = replace(design, lasso=0 * design.lasso, ridge=0 * design.ridge)
-    with np.errstate(all="ignore"), suppress(SolverError):
+    with np.errstate(all="ignore"), suppress(SolverError), ExitStack() as stack:
         reduction = sparse_interior_point.reduced(form, design)
+        stack.enter_context(blas_threads_for(len(reduction.moving)))
         path = SparsePath(reduction, training.guess, training.cost_size)
         for _ in range(60):
             if training.is_late or not path.gap > 1e-11 * training.cost_size:
